@@ -1,0 +1,85 @@
+"""Flat lists with group ids, as trainers hold their batches, to groups and back."""
+
+from collections.abc import Collection, Hashable
+from typing import Any, cast
+
+from manyways.errors import InvalidRequest
+from manyways.options import Options
+from manyways.wire.reply import Columns, ScoreReply
+from manyways.wire.values import plain
+
+_PER_RESPONSE = ("truncated", "correct", "base_rewards", "clusters", "embeddings")
+_PER_GROUP = {"prompts": "prompt", "references": "reference", "verifiers": "verifier", "prompt_ids": "id"}
+
+
+class FlatOptions(Options, total=False):
+    """`Options`, and columns with one entry a response."""
+
+    prompts: Collection[Any] | None
+    references: Collection[Any] | None
+    verifiers: Collection[Any] | None
+    prompt_ids: Collection[Any] | None
+    truncated: Collection[Any] | None
+    correct: Collection[Any] | None
+    base_rewards: Collection[Any] | None
+    clusters: Collection[Any] | None
+    embeddings: Collection[Any] | None
+    group_size: int | None
+
+
+class FlatScores(Columns):
+    """The reply's columns in the order of the input; `reply` has each group's warnings and stats."""
+
+    reply: ScoreReply
+
+
+class FlatBatch:
+    def __init__(self, responses: Collection[Any], group_ids: Collection[Any], given: FlatOptions) -> None:
+        options: dict[str, Any] = dict(given)
+        size = options.pop("group_size", None)
+        self._count = len(responses)
+        columns = {"responses": self._column("responses", responses)}
+        for name in (*_PER_RESPONSE, *_PER_GROUP):
+            if (column := options.pop(name, None)) is not None:
+                columns[name] = self._column(name, column)
+        self._rows: dict[Hashable, list[int]] = {}
+        for row, group_id in enumerate(self._column("group_ids", group_ids)):
+            if group_id is None or group_id != group_id or not isinstance(group_id, Hashable):
+                raise InvalidRequest("invalid_request", f"{group_id!r} is no group id", f"group_ids[{row}]")
+            self._rows.setdefault(group_id, []).append(row)
+        self.groups = [self._group(group_id, columns) | {"size": size} for group_id in self._rows]
+        self.options = cast(Options, options)
+
+    def _column(self, name: str, column: Collection[Any]) -> list[Any]:
+        if isinstance(column, str | set | dict) or len(column) != self._count:
+            message = f"Should be a list with one entry for each of the {self._count} responses"
+            raise InvalidRequest("invalid_request", message, name)
+        # Tensors hash by identity: left as they are, each id would make a group of its own.
+        return [plain(entry) for entry in plain(column)]
+
+    def _group(self, group_id: Hashable, columns: dict[str, list[Any]]) -> dict[str, Any]:
+        rows = self._rows[group_id]
+        group: dict[str, Any] = {"id": group_id if type(group_id) is int else str(group_id)}
+        for name, column in columns.items():
+            if name not in _PER_GROUP:
+                group[name] = [column[row] for row in rows]
+                continue
+            for row in rows[1:]:
+                if column[row] != column[rows[0]]:
+                    message = f"Differs from {name}[{rows[0]}], though both are in group {group_id!r}"
+                    raise InvalidRequest("invalid_request", message, f"{name}[{row}]")
+            group[_PER_GROUP[name]] = column[rows[0]]
+        return group
+
+    def flatten(self, reply: ScoreReply) -> FlatScores:
+        order = [row for rows in self._rows.values() for row in rows]
+        places = sorted(range(self._count), key=order.__getitem__)
+        columns: dict[str, Any] = {}
+        for name in Columns.model_fields:
+            parts = [getattr(group, name) for group in reply.groups]
+            if None in parts:
+                columns[name] = None
+            else:
+                entries = [entry for part in parts for entry in part]
+                columns[name] = [entries[place] for place in places]
+        return FlatScores.model_construct(reply=reply, **columns)

@@ -1,0 +1,1 @@
+"""The types that cross the network, shared by the client and the service."""

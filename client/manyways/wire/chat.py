@@ -1,0 +1,86 @@
+"""A prompt or a response: a string, one chat message, or a list of messages."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Discriminator, Tag, model_validator
+
+from manyways.wire.validation import FieldProblem
+from manyways.wire.values import Column, Text
+
+
+class Part(BaseModel):
+    """One part of a message's content. Parts with no text, such as images, are ignored."""
+
+    type: Text
+    text: Text | None = None
+    thinking: Text | None = None
+
+
+def _shape(value: Any) -> str | None:
+    if isinstance(value, str):
+        return "<text>"
+    if isinstance(value, dict | BaseModel):
+        return "<message>"
+    return "<list>" if isinstance(value, list | tuple) else None
+
+
+def _by_shape(expected: str) -> Discriminator:
+    return Discriminator(
+        _shape, custom_error_type="wrong_shape", custom_error_message=f"Input should be {expected}"
+    )
+
+
+Content = Annotated[
+    Annotated[Text, Tag("<text>")] | Annotated[Column[Part], Tag("<list>")],
+    _by_shape("a string or a list of content parts"),
+]
+
+
+class Message(BaseModel):
+    """A chat message. Chat formats keep growing, so other keys are ignored rather than refused."""
+
+    role: Text = "assistant"
+    content: Content | None = None
+    reasoning_content: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        thoughts = [data[key] for key in ("reasoning_content", "reasoning", "thinking") if key in data]
+        # A misspelt `content` must not pass for an empty response.
+        if not (thoughts or "content" in data or "tool_calls" in data):
+            raise FieldProblem("content", "A chat message needs `content`")
+        given = [thought for thought in thoughts if thought is not None]
+        return {"content": None, **data, "reasoning_content": given[0] if given else None}
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.text)
+        return self.content or ""
+
+    @property
+    def thinking(self) -> str:
+        parts = self.content if isinstance(self.content, list) else []
+        return "\n".join(filter(None, [self.reasoning_content, *(part.thinking for part in parts)]))
+
+
+Chat = Annotated[
+    Annotated[Text, Tag("<text>")]
+    | Annotated[Message, Tag("<message>")]
+    | Annotated[Column[Message], Tag("<list>")],
+    _by_shape("a string, a chat message or a list of chat messages"),
+]
+
+
+def as_messages(chat: Chat) -> list[Message]:
+    if isinstance(chat, str):
+        return [Message.model_construct(content=chat)]
+    return chat if isinstance(chat, list) else [chat]
+
+
+def policy_messages(response: Chat) -> list[Message]:
+    """The turns that the policy wrote, as opposed to a user or a tool."""
+    return [message for message in as_messages(response) if message.role.lower() in ("assistant", "model")]

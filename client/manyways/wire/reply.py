@@ -1,0 +1,88 @@
+"""The replies of the service."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict = Literal["correct", "wrong", "no_answer", "timeout", "bad_reference"]
+
+
+class _Reply(BaseModel):
+    # Unknown fields are kept, so that an older client works with a newer service.
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Stats(_Reply):
+    """A group's figures, without its history. Null where there are no verdicts, or no clusters."""
+
+    accuracy: float | None = None
+    pass_at_k: dict[int, float] | None = None
+    """Unbiased estimates, for powers of two and the group's size."""
+    distinct_strategies: int | None = None
+    distinct_correct_strategies: int | None = None
+    effective_strategies: float | None = None
+    """The exponential of the entropy of the clusters' shares."""
+    largest_cluster_share: float | None = None
+    collapsed: bool | None = None
+    """Fewer strategies than half the responses (with `rarity`, than its `collapse_below`)."""
+
+
+class Columns(_Reply):
+    """One entry a response. A column is null where its stage did not run."""
+
+    correct: list[bool | None]
+    """Null entries mean that the group could not be judged."""
+    verdicts: list[Verdict] | None
+    answers: list[str | None]
+    base_rewards: list[float]
+    """Before any diversity."""
+    clusters: list[int] | None
+    """0, 1, 2... by first appearance in the group."""
+    strategies: list[str] | None
+    """A short label of the response's cluster."""
+    diversity: list[float] | None
+    """The method's own score."""
+    rewards: list[float]
+    """The shaped reward, for a trainer that computes its own advantages."""
+    weights: list[float]
+    """The factor on the normalised advantage; already part of `advantages`."""
+    advantages: list[float]
+    """Final, as the method defines them. Use them as they are."""
+    entropy_weights: list[float]
+    """DSDR's local weights; 0 for other methods."""
+    embeddings: list[list[float]] | None = None
+    """Unit vectors, if asked for with `include`."""
+    similarities: list[list[float]] | None = None
+    """Cosines to each response of the group, if asked for with `include`."""
+
+
+class ScoredGroup(Columns):
+    id: str | int | None
+    warnings: list[str]
+    degraded: bool
+    """A verifier or partitioner failed, and a fallback was used."""
+    stats: Stats
+
+
+class ScoreReply(_Reply):
+    format_version: Literal[1] = 1
+    method: dict[str, Any]
+    """With every parameter filled in, like `verifier` and `partitioner`."""
+    verifier: dict[str, Any]
+    partitioner: dict[str, Any]
+    fingerprint: str
+    """Of the service's version, model weights and the settings that can change a score."""
+    timings: dict[str, float]
+    """Seconds by stage, waiting included."""
+    groups: list[ScoredGroup]
+    """In the request's order."""
+
+
+class ErrorDetail(_Reply):
+    code: str
+    message: str
+    field: str | None = None
+
+
+class ErrorReply(_Reply):
+    error: ErrorDetail
