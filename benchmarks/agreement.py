@@ -1,0 +1,30 @@
+"""How well found clusters agree with labelled ones."""
+
+import json
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+Labels = Sequence[Sequence[int]]
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    with path.open(encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def kappa(labelled: Labels, found: Labels) -> float:
+    """Cohen's kappa on whether each pair of responses differs: 0 is chance, 1 is full agreement."""
+    expected, actual = (
+        [a != b for group in side for a, b in combinations(group, 2)] for side in (labelled, found)
+    )
+    chance = fmean(expected) * fmean(actual) + (1 - fmean(expected)) * (1 - fmean(actual))
+    observed = fmean(a == b for a, b in zip(expected, actual, strict=True))
+    return (observed - chance) / (1 - chance)
+
+
+def false_splits(labelled: Labels, found: Labels) -> float:
+    """The share of single-strategy groups that were split."""
+    return fmean(len(set(f)) > 1 for truth, f in zip(labelled, found, strict=True) if len(set(truth)) == 1)

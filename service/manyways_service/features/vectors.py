@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manyways_service.records import Floats
+
+
+def unit_rows(vectors: Sequence[ArrayLike]) -> Floats:
+    rows = np.array(vectors, dtype=np.float64)
+    # Scaled first, so that very large or small entries neither overflow nor vanish when squared.
+    rows /= np.abs(rows).max(axis=1, keepdims=True)
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows

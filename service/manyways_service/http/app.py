@@ -1,0 +1,100 @@
+"""The routes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any, NoReturn
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+import manyways
+from manyways.errors import InvalidRequest, Unavailable
+from manyways.wire.reply import ErrorReply, ScoreReply
+from manyways_service.engine import Engine
+from manyways_service.http.guard import Guard
+from manyways_service.http.openapi import SCORE_ERRORS, complete_document
+from manyways_service.http.scoring import Scoring
+from manyways_service.settings import Settings
+
+
+def create_app(settings: Settings, on_failed_start: Callable[[Exception], None]) -> FastAPI:
+    """The models load in the background, so that /health answers during a long first download."""
+    engine = Engine(settings)
+    scoring = Scoring(engine)
+
+    async def start() -> None:
+        try:
+            await scoring.start()
+        except Exception as error:
+            on_failed_start(error)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        starting = asyncio.create_task(start())
+        yield
+        starting.cancel()
+        await asyncio.gather(starting, return_exceptions=True)
+        await engine.close()
+
+    app = FastAPIOffline(
+        title="manyways",
+        summary="Diversity-aware rewards and advantages for GRPO.",
+        version=manyways.__version__,
+        redoc_url=None,
+        lifespan=lifespan,
+        exception_handlers={404: _not_found, 405: _method_not_allowed},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.add_middleware(Guard, settings=settings, metrics=engine.metrics)
+
+    @app.post("/score", response_model=ScoreReply, responses=SCORE_ERRORS)
+    async def score(request: Request) -> Response:
+        """Verify, cluster and reward whole groups of rollouts."""
+        return await scoring.handle(request)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        """The process is alive."""
+        return {"status": "ok"}
+
+    @app.get("/ready", responses={503: {"model": ErrorReply}})
+    async def ready() -> dict[str, str]:
+        """The model is warm and verifier workers are alive."""
+        if reason := engine.why_not_ready():
+            raise Unavailable("not_ready", reason)
+        return {"status": "ready"}
+
+    @app.get("/info")
+    async def info() -> dict[str, Any]:
+        """The version, device, models and limits, and every component with its parameters."""
+        limits = {
+            name: value for name, value in settings if name.startswith(("max_", "deadline_", "verify_"))
+        }
+        return {
+            "version": manyways.__version__,
+            "fingerprint": engine.fingerprint or None,
+            "device": engine.device,
+            "models": {"embedding": settings.embedding_model},
+            "workers": len(engine.workers.pids),
+            "limits": limits,
+            **engine.components,
+        }
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(engine.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    complete_document(app, needs_key=settings.api_key is not None)
+    return app
+
+
+async def _not_found(request: Request, error: Exception) -> NoReturn:
+    raise InvalidRequest("not_found", "No such route. /docs lists them")
+
+
+async def _method_not_allowed(request: Request, error: Exception) -> NoReturn:
+    raise InvalidRequest("method_not_allowed", "/score takes POST, and the other routes take GET")

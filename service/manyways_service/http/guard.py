@@ -1,0 +1,92 @@
+"""What surrounds every route: the API key, and the one shape of every error."""
+
+import asyncio
+import contextlib
+import hmac
+import json
+import logging
+
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from manyways.errors import InvalidRequest, ManywaysError, TooLarge, Unauthorized, Unavailable
+from manyways_service.metrics import Metrics
+from manyways_service.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+OPEN_PATHS = ("/health", "/ready", "/metrics")
+
+_STATUS_BY_KIND = {InvalidRequest: 422, Unauthorized: 401, TooLarge: 413, Unavailable: 503}
+_STATUS_BY_CODE = {
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "unsupported_encoding": 415,
+    "busy": 429,
+    "deadline": 504,
+    "caller_gone": 504,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
+
+_DRAIN_SECONDS = 10
+_DRAIN_SILENCE_SECONDS = 1
+
+
+def error_response(error: ManywaysError) -> Response:
+    status = _STATUS_BY_CODE.get(error.code) or _STATUS_BY_KIND.get(type(error), 500)
+    body = json.dumps({"error": {"code": error.code, "message": error.message, "field": error.field}})
+    return Response(body, status, _HEADERS.get(status), media_type="application/json")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
+        self._app = app
+        self._key = settings.api_key
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        body_is_read = False
+
+        async def receive_and_note() -> Message:
+            nonlocal body_is_read
+            message = await receive()
+            body_is_read = not message.get("more_body", False)
+            return message
+
+        async def send_and_count(message: Message) -> None:
+            if message["type"] == "http.response.start" and path == "/score":
+                self._metrics.requests.labels(message["status"]).inc()
+            await send(message)
+
+        try:
+            if path not in OPEN_PATHS:
+                self._check_key(Headers(scope=scope))
+            return await self._app(scope, receive_and_note, send_and_count)
+        except ManywaysError as raised:
+            response = error_response(raised)
+        except ClientDisconnect:
+            response = error_response(Unavailable("caller_gone", "The caller has gone"))
+        except Exception:
+            logger.exception("A request to %r failed", path)
+            response = error_response(
+                ManywaysError("internal", "An internal error; the service's log has it")
+            )
+        # A caller that is still sending would see a reset connection in place of the error.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_SECONDS):
+                while not body_is_read:
+                    await asyncio.wait_for(receive_and_note(), _DRAIN_SILENCE_SECONDS)
+        await response(scope, receive, send_and_count)
+
+    def _check_key(self, headers: Headers) -> None:
+        if self._key is None:
+            return
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.strip().encode(), self._key.get_secret_value().encode())
+        if scheme.lower() != "bearer" or not matches:
+            raise Unauthorized("unauthorized", "Send the service's API key as `Authorization: Bearer KEY`")

@@ -1,0 +1,80 @@
+"""The life of one request to /score: admission, the deadline, and the caller's leaving."""
+
+import asyncio
+import logging
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from manyways.errors import Unavailable
+from manyways.wire.request import ScoreRequest
+from manyways_service import pipeline
+from manyways_service.engine import Engine
+from manyways_service.http.admission import Admission, Ticket
+from manyways_service.http.body import encode_reply, parse_request, read_body
+
+logger = logging.getLogger(__name__)
+
+
+class Scoring:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._admission = Admission(engine.settings)
+        self._start_is_over = asyncio.Event()
+        self._started = False
+        engine.metrics.pending.set_function(lambda: self._admission.pending["responses"])
+
+    async def start(self) -> None:
+        """Start the engine. Requests that come meanwhile wait for it, within their deadline."""
+        try:
+            await self._engine.start()
+            self._started = True
+            logger.info("Ready, with the encoder on %s", self._engine.device)
+        finally:
+            self._start_is_over.set()
+
+    async def handle(self, http: Request) -> Response:
+        deadline = self._engine.settings.deadline_seconds
+        with self._admission.ticket() as ticket:
+            try:
+                async with asyncio.timeout(deadline):
+                    request = await self._admit(http, ticket)
+                    return await self._score_unless_caller_leaves(request, http)
+            except TimeoutError:
+                message = f"The request ran past deadline_seconds = {deadline:g}; send fewer groups at once"
+                raise Unavailable("deadline", message) from None
+
+    async def _admit(self, http: Request, ticket: Ticket) -> ScoreRequest:
+        settings = self._engine.settings
+        body = await read_body(http, settings, ticket)
+        request, responses = await self._engine.compute(parse_request, body, settings)
+        ticket.take("responses", responses)
+        return request
+
+    async def _score_unless_caller_leaves(self, request: ScoreRequest, http: Request) -> Response:
+        # With the body read, all that can still arrive is the disconnection.
+        leaving = asyncio.ensure_future(http.receive())
+        scoring = asyncio.create_task(self._score(request))
+        try:
+            await asyncio.wait([leaving, scoring], return_when=asyncio.FIRST_COMPLETED)
+            if not scoring.done():
+                raise ClientDisconnect
+            return scoring.result()
+        finally:
+            leaving.cancel()
+            scoring.cancel()
+
+    async def _score(self, request: ScoreRequest) -> Response:
+        await self._start_is_over.wait()
+        if not self._started:
+            raise Unavailable("startup_failed", "The service could not start; its log has the cause")
+        reply = await pipeline.score(request, self._engine)
+        body = await self._engine.compute(encode_reply, reply)
+        self._engine.metrics.record(request, reply)
+        logger.info(
+            "Scored %d groups with %s in %.2f s, %d with warnings (run=%r step=%r split=%r)",
+            *(len(reply.groups), reply.method["name"], reply.timings["total"]),
+            sum(bool(group.warnings) for group in reply.groups),
+            *(request.run, request.step, request.split),
+        )
+        return Response(body, media_type="application/json")

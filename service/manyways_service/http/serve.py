@@ -1,0 +1,39 @@
+"""Running the app under uvicorn."""
+
+import logging
+
+import uvicorn
+
+from manyways_service.http.app import create_app
+from manyways_service.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+def serve(settings: Settings) -> None:
+    """Serve until a signal comes. Raises if the model or the workers cannot start."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("manyways_service").setLevel(settings.log_level.upper())
+    if settings.api_key is None and settings.host not in ("127.0.0.1", "localhost", "::1"):
+        logger.warning("Listening on %s with no API key: whoever can reach the port can score", settings.host)
+    failures: list[Exception] = []
+
+    def stop(error: Exception) -> None:
+        failures.append(error)
+        server.should_exit = True
+
+    server = uvicorn.Server(
+        uvicorn.Config(
+            create_app(settings, on_failed_start=stop),
+            host=settings.host,
+            port=settings.port,
+            log_level=settings.log_level,
+            log_config=None,
+            access_log=False,
+            ws="none",
+            timeout_graceful_shutdown=int(settings.deadline_seconds) + 5,
+        )
+    )
+    server.run()
+    if failures:
+        raise failures[0]

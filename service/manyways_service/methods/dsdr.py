@@ -1,0 +1,70 @@
+from collections import Counter
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.special import softmax
+
+from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod
+from manyways_service.records import Floats
+
+
+class Dsdr(StandardisingMethod):
+    """DSDR (arXiv 2602.19895): a bonus for distant embeddings and new formulas, and entropy weights."""
+
+    name: ClassVar[str] = "dsdr"
+    needs = frozenset({"embeddings", "formulas"})
+
+    std: Literal["sample", "population"] = "population"
+    lambda_d: float = Field(default=0.001, ge=0, le=1e6)
+    """The weight of the diversity bonus."""
+    clip: float = Field(default=1.0, ge=0)
+    """The most diversity that counts. The default is ours."""
+    tau: float = Field(default=5.0, ge=0, le=1e6)
+    """How sharply the entropy weights favour diverse responses."""
+    coupling: Literal["softmax", "linear"] = "softmax"
+    min_spread: float = Field(default=1e-3, ge=0)
+    """With equal base rewards, a smaller range of diversity is noise, and all advantages are 0. Ours."""
+
+    def __call__(self, group: Outcomes) -> Scores:
+        assert group.embeddings is not None and group.formulas is not None
+        semantic = _mean_distance_to_others(group.embeddings) / 2
+        formula = _share_of_unique_formulas(group.formulas)
+        diversity = np.clip((semantic + formula)[: group.size] / 2, 0, self.clip)
+        rewards = group.base_rewards + self.lambda_d * diversity * group.correct
+        # Dividing by the std would blow the encoder's rounding up into a gradient.
+        only_noise = np.ptp(group.base_rewards) == 0 and np.ptp(diversity) < self.min_spread
+        entropy_weights = np.zeros(group.size)
+        if group.correct.any():
+            entropy_weights[group.correct] = (
+                softmax(self.tau * diversity[group.correct])
+                if self.coupling == "softmax"
+                else _linear_weights(group.embeddings[: group.size][group.correct])
+            )
+        return Scores(
+            rewards=rewards,
+            advantages=np.zeros(group.size) if only_noise else self.standardised(rewards),
+            diversity=diversity,
+            entropy_weights=entropy_weights,
+        )
+
+
+def _mean_distance_to_others(embeddings: Floats) -> Floats:
+    distances = np.clip(1 - embeddings @ embeddings.T, 0, 2)
+    np.fill_diagonal(distances, 0)
+    means: Floats = distances.sum(axis=1) / max(len(embeddings) - 1, 1)
+    return means
+
+
+def _share_of_unique_formulas(formulas: Sequence[frozenset[str]]) -> Floats:
+    if len(formulas) == 1:
+        return np.zeros(1)
+    uses = Counter(formula for own in formulas for formula in own)
+    return np.array([sum(uses[formula] == 1 for formula in own) / max(len(own), 1) for own in formulas])
+
+
+def _linear_weights(embeddings: Floats) -> Floats:
+    if len(embeddings) == 1:
+        return np.ones(1)
+    return (0.5 + 1.5 * np.minimum(2 * _mean_distance_to_others(embeddings), 1)) / len(embeddings)

@@ -1,0 +1,12 @@
+from typing import ClassVar
+
+from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod
+
+
+class Grpo(StandardisingMethod):
+    """Plain GRPO. Beside a partitioner, it watches a run's diversity without changing the run."""
+
+    name: ClassVar[str] = "grpo"
+
+    def __call__(self, group: Outcomes) -> Scores:
+        return Scores(rewards=group.base_rewards, advantages=self.standardised(group.base_rewards))

@@ -1,0 +1,1 @@
+"""Reading mathematical notation into a tree, without evaluating it. Any stage may use this."""

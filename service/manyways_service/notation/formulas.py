@@ -1,0 +1,33 @@
+"""The formulas in a text. DSDR's paper names no extractor, so this one is ours."""
+
+import re
+
+# Spans are bounded and stop at the next opening mark, so that unclosed marks cost linear time.
+_SPAN = re.compile(
+    r"\$\$([^$]{1,2000})\$\$"
+    r"|\\\[((?:(?!\\[\[\]]).){1,2000})\\\]"
+    r"|\\\(((?:(?!\\[()]).){1,1000})\\\)"
+    r"|\\begin\{(?:align|equation|gather)\*?\}((?:(?!\\(?:begin|end)\{(?:align|equation|gather)).){1,4000})"
+    r"|<<([^<>]{1,200})>>"
+    r"|(?<!\\)\$([^$\n]{1,1000})\$(?!\d)",
+    re.DOTALL,
+)
+_PLAIN_RUN = re.compile(r"(?:[\d.+\-−*/^()=×÷· ]|(?<![a-zA-Z'])[a-zA-Z](?![a-zA-Z']))+")
+_LAYOUT = re.compile(r"\\(?:left|right|displaystyle|q?quad|boxed)(?![a-zA-Z])|\\[,;:! ]|[\s&{}]")
+_OPERATION = re.compile(r"[\w)|!][-+*/=<>^≤≥].|\\(?:frac|sqrt|sum|prod|int|binom|[lg]eq?|equiv|approx)")
+_SYNONYMS = {r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\div": "/", "÷": "/", "−": "-"} | dict.fromkeys(
+    (r"\times", r"\cdot", "×", "·"), "*"
+)
+
+
+def formulas(text: str) -> frozenset[str]:
+    """Marked-up mathematics with an operation or a relation in it, and equations in plain text."""
+    spans = [line for span in _SPAN.finditer(text) for line in span[span.lastindex or 0].split("\\\\")]
+    spans += [run for run in _PLAIN_RUN.findall(_SPAN.sub("\n", text)) if "=" in run.strip(" =")]
+    return frozenset(formula for span in spans if _OPERATION.search(formula := _normalised(span)))
+
+
+def _normalised(span: str) -> str:
+    for synonym, standard in _SYNONYMS.items():
+        span = span.replace(synonym, standard)
+    return _LAYOUT.sub("", span.replace("}{", "|")).strip(".,;")

@@ -1,0 +1,12 @@
+"""Clustering a group's responses by strategy."""
+
+from manyways_service.partition.answer import Answer
+from manyways_service.partition.base import Candidates, Partition, Partitioner
+from manyways_service.partition.builtin import Builtin
+from manyways_service.partition.embedding import Embedding
+from manyways_service.partition.none import NoPartition
+from manyways_service.registry import Registry
+
+PARTITIONERS: Registry[Partitioner] = Registry("partitioner", [Builtin, Embedding, Answer, NoPartition])
+
+__all__ = ["PARTITIONERS", "Builtin", "Candidates", "NoPartition", "Partition", "Partitioner"]

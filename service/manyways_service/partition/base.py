@@ -1,0 +1,43 @@
+"""What a partitioner takes and gives."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from scipy.sparse.csgraph import connected_components
+
+from manyways_service.records import Floats, Rollout, Runtime
+from manyways_service.registry import Component
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A group's responses, then its history. With no reference here, clusters cannot depend on one."""
+
+    prompt: str
+    rollouts: Sequence[Rollout]
+    embeddings: Floats | None = None
+    """Unit rows; present if `needs_embeddings` asked for them."""
+
+
+@dataclass(frozen=True)
+class Partition:
+    labels: Sequence[Hashable]
+    """Equal within a cluster."""
+    strategies: Sequence[str] | None = None
+    """For each response, a short description of its cluster."""
+
+
+class Partitioner(Component):
+    def needs_embeddings(self, group: Candidates) -> bool:
+        return False
+
+    @abstractmethod
+    async def partition(self, group: Candidates, runtime: Runtime) -> Partition | None:
+        """Cluster one group, whatever its order. Raises `ComponentFailed` to fall back on `builtin`."""
+
+
+def join_above(similarities: Floats, threshold: float) -> list[int]:
+    """DARLING's rule: join each pair strictly above the threshold, and take connected components."""
+    _, labels = connected_components(similarities > threshold, directed=False)
+    return [int(label) for label in labels]

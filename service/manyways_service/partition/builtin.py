@@ -1,0 +1,75 @@
+from collections import Counter
+from collections.abc import Mapping
+from statistics import median
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from manyways_service.notation.formulas import formulas
+from manyways_service.partition.base import Candidates, Partition, Partitioner, join_above
+from manyways_service.partition.terms import containment, name_clusters, own_terms
+from manyways_service.records import Runtime
+
+TextKind = Literal["short", "math", "prose"]
+
+# From benchmarks/fit_builtin.py; docs/partitioners.md credits the data.
+THRESHOLDS: Mapping[TextKind, float] = {"short": 0.34, "math": 0.52, "prose": 0.44}
+
+_SHORT_CHARACTERS = 160
+_FEWEST_TERMS = 5
+
+
+class Builtin(Partitioner):
+    """Our approximation of the papers' partitioners: shared terms, or embeddings for short texts."""
+
+    name: ClassVar[str] = "builtin"
+
+    def needs_embeddings(self, group: Candidates) -> bool:
+        return _is_short(group)
+
+    async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
+        return await runtime.compute(_partition, group)
+
+
+def _partition(group: Candidates) -> Partition:
+    evidence = Evidence(group)
+    labels = evidence.labels(THRESHOLDS[evidence.kind])
+    return Partition(labels, name_clusters(evidence.terms, labels))
+
+
+class Evidence:
+    """All that the clusters depend on, but for the threshold."""
+
+    def __init__(self, group: Candidates) -> None:
+        self.terms = own_terms(group)
+        self.kind = _kind(group)
+        self._texts = [rollout.substance for rollout in group.rollouts]
+        if self.kind == "short":
+            assert group.embeddings is not None
+            self._similarities = group.embeddings @ group.embeddings.T
+            self._compared = list(range(len(self._texts)))
+        else:
+            # A bare answer is no strategy, and its few terms would link every cluster that contains them.
+            self._compared = [index for index, own in enumerate(self.terms) if len(own) >= _FEWEST_TERMS]
+            compared_terms = [self.terms[index] for index in self._compared]
+            self._similarities = containment(compared_terms) if compared_terms else np.zeros((0, 0))
+
+    def labels(self, threshold: float) -> list[int]:
+        if not self._compared:
+            return [0] * len(self._texts)
+        found = dict(zip(self._compared, join_above(self._similarities, threshold), strict=True))
+        sizes = Counter(found.values())
+        # The rest join the largest cluster. Ties go by text, not position, so that order is irrelevant.
+        largest = found[min(found, key=lambda index: (-sizes[found[index]], self._texts[index]))]
+        return [found.get(index, largest) for index in range(len(self._texts))]
+
+
+def _is_short(group: Candidates) -> bool:
+    return median(len(rollout.substance) for rollout in group.rollouts) < _SHORT_CHARACTERS
+
+
+def _kind(group: Candidates) -> TextKind:
+    if _is_short(group):
+        return "short"
+    with_formulas = sum(bool(formulas(rollout.substance)) for rollout in group.rollouts)
+    return "math" if 2 * with_formulas >= len(group.rollouts) else "prose"

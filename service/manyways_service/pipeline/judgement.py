@@ -1,0 +1,71 @@
+"""Where a group's correctness and base rewards come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from manyways.wire.reply import Verdict
+from manyways.wire.request import Group
+from manyways_service.records import ComponentFailed, Rollout, Runtime
+from manyways_service.verify import BadReference, Problem, Verification, Verifier
+
+
+@dataclass(frozen=True)
+class Judgement:
+    correct: list[bool] | None
+    """None if the group could not be judged."""
+    base_rewards: list[float]
+    verdicts: Sequence[Verdict] | None = None
+    warnings: Sequence[str] = ()
+    degraded: bool = False
+
+
+async def judge(
+    group: Group,
+    prompt: str,
+    rollouts: Sequence[Rollout],
+    verifier: Verifier,
+    correct_above: float,
+    runtime: Runtime,
+) -> Judgement:
+    """Correctness is the first of: the supplied column, the verifier's verdicts, a high base reward."""
+    references = _references(group)
+    zeros = [0.0] * len(rollouts)
+    if verifier.needs_reference:
+        runs = group.correct is None and bool(references)
+    else:
+        runs = group.correct is None or group.base_rewards is None
+    try:
+        found = (
+            await verifier.verify(Problem(prompt, references, rollouts), runtime) if runs else Verification()
+        )
+        rewards = group.base_rewards or found.base_rewards
+        if group.correct is not None:
+            correct = group.correct
+        elif found.verdicts is not None:
+            correct = [verdict == "correct" for verdict in found.verdicts]
+        elif rewards is not None:
+            correct = [reward > correct_above for reward in rewards]
+        else:
+            raise BadReference(
+                "There is nothing to judge by: give a `reference`, `correct` or `base_rewards`."
+            )
+    except BadReference as cause:
+        verdicts: list[Verdict] = ["bad_reference"] * len(rollouts)
+        return Judgement(None, group.base_rewards or zeros, verdicts, [f"{cause} {_CONSEQUENCE}"])
+    except ComponentFailed as cause:
+        warning = f"The verifier {verifier.name!r} failed: {cause}. {_CONSEQUENCE}"
+        return Judgement(None, group.base_rewards or zeros, warnings=[warning], degraded=True)
+    return Judgement(
+        correct, [float(reward) for reward in rewards or correct], found.verdicts, found.warnings
+    )
+
+
+_CONSEQUENCE = "The group's rewards and advantages are 0."
+
+
+def _references(group: Group) -> list[str]:
+    if group.reference is None:
+        return []
+    given = group.reference if isinstance(group.reference, list) else [group.reference]
+    return [item if isinstance(item, str) else f"{Decimal(repr(item)):f}" for item in given]

@@ -1,0 +1,33 @@
+"""Resolving a request's names, so that every fault in it is found before any work starts."""
+
+from dataclasses import dataclass
+
+from manyways.errors import InvalidRequest
+from manyways.wire.request import ScoreRequest
+from manyways_service.methods import METHODS, Method
+from manyways_service.partition import PARTITIONERS, NoPartition, Partitioner
+from manyways_service.verify import VERIFIERS, Verifier
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: ScoreRequest
+    method: Method
+    partitioner: Partitioner
+    verifier: Verifier
+    group_verifiers: list[Verifier]
+
+
+def make_plan(request: ScoreRequest) -> Plan:
+    method = METHODS.resolve(request.method, "method")
+    partitioner = PARTITIONERS.resolve(request.partitioner, "partitioner")
+    verifier = VERIFIERS.resolve(request.verifier, "verifier")
+    group_verifiers = []
+    for index, group in enumerate(request.groups):
+        at = f"groups[{index}]"
+        if "clusters" in method.needs and isinstance(partitioner, NoPartition) and group.clusters is None:
+            message = f"The method {method.name!r} needs clusters: supply them, or choose a partitioner"
+            raise InvalidRequest("invalid_request", message, f"{at}.clusters")
+        own = group.verifier
+        group_verifiers.append(verifier if own is None else VERIFIERS.resolve(own, f"{at}.verifier"))
+    return Plan(request, method, partitioner, verifier, group_verifiers)

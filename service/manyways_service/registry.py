@@ -1,0 +1,53 @@
+"""Methods, verifiers and partitioners by name."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from importlib.metadata import entry_points
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import ConfigDict
+
+from manyways.errors import InvalidRequest
+from manyways.wire.request import Spec
+from manyways.wire.validation import Checked, unknown_name, validate
+
+
+class Component(Checked):
+    """Something that a request picks by name. Its fields are its parameters."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    name: ClassVar[str]
+
+    def resolved(self) -> dict[str, Any]:
+        return {"name": self.name, **self.model_dump(mode="json")}
+
+
+Kind = TypeVar("Kind", bound=Component)
+
+
+class Registry(Generic[Kind]):
+    """Our own components of one kind, and those under the entry point group `manyways.<kind>s`."""
+
+    def __init__(self, kind: str, own: Iterable[type[Kind]]) -> None:
+        self._kind = kind
+        self._own = list(own)
+
+    @cached_property
+    def _classes(self) -> dict[str, type[Kind]]:
+        classes: dict[str, type[Kind]] = {}
+        for component in self._own + [e.load() for e in entry_points(group=f"manyways.{self._kind}s")]:
+            if classes.setdefault(component.name, component) is not component:
+                raise RuntimeError(f"Two installed {self._kind}s are named {component.name!r}")
+        return classes
+
+    def resolve(self, spec: Spec, at: str) -> Kind:
+        """The component that `spec` describes. `at` is its path in the request."""
+        parameters = {"name": spec} if isinstance(spec, str) else dict(spec)
+        name = parameters.pop("name")
+        if name not in self._classes:
+            raise InvalidRequest("invalid_request", unknown_name(self._kind, name, self._classes), at)
+        return validate(self._classes[name], parameters, at)
+
+    def schemas(self) -> dict[str, Any]:
+        return {name: component.model_json_schema() for name, component in self._classes.items()}

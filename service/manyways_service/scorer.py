@@ -1,0 +1,41 @@
+import weakref
+from contextlib import ExitStack
+from typing import Any, Unpack
+
+from anyio.from_thread import start_blocking_portal
+
+from manyways.blocking import BlockingScorer
+from manyways.options import Groups, Options, build_request
+from manyways.wire.reply import ScoreReply
+from manyways_service import pipeline
+from manyways_service.engine import Engine
+from manyways_service.extras import needs_extra
+from manyways_service.settings import Settings
+
+
+class Scorer(BlockingScorer):
+    """The service's pipeline in this process, with the client's `score()` and `score_flat()`.
+
+    Keyword arguments are the service's settings. Those about HTTP (limits, deadline, key) have no effect.
+    """
+
+    def __init__(self, **settings: Any) -> None:
+        self._engine = Engine(Settings(**settings))
+        with ExitStack() as stack, needs_extra("service"):
+            self._portal = stack.enter_context(start_blocking_portal())
+            stack.callback(self._portal.call, self._engine.close)
+            self._portal.call(self._engine.start)
+            self._finalizer = weakref.finalize(self, stack.pop_all().close)
+
+    def score(self, groups: Groups, **options: Unpack[Options]) -> ScoreReply:
+        if not self._finalizer.alive:
+            raise RuntimeError("This Scorer is closed")
+        scoring = self._portal.start_task_soon(pipeline.score, build_request(groups, options), self._engine)
+        try:
+            return scoring.result()
+        finally:
+            scoring.cancel()
+
+    def close(self) -> None:
+        """Stop the workers and let go of the model."""
+        self._finalizer()

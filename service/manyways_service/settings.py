@@ -1,0 +1,72 @@
+"""The service's settings. Each is a flag of `manyways serve` and a MANYWAYS_* variable."""
+
+import os
+from typing import Literal
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MEGABYTE = 2**20
+
+
+def _default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, 8)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="MANYWAYS_",
+        env_ignore_empty=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        frozen=True,
+    )
+
+    host: str = "127.0.0.1"
+    """The address to listen on."""
+    port: int = Field(default=8000, ge=0, le=65535)
+    """The port to listen on."""
+    api_key: SecretStr | None = None
+    """The bearer key that all routes but /health, /ready and /metrics then need."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """One of debug, info, warning and error."""
+
+    embedding_model: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    """A sentence-transformers model: a hub name or a folder."""
+    device: str = "auto"
+    """cpu, cuda, cuda:N, or auto for CUDA where there is one."""
+    batch_tokens: int | None = Field(default=None, ge=1)
+    """Tokens in one forward pass, padding included; 1024 on a CPU and 32768 otherwise if not set."""
+    max_text_tokens: int = Field(default=32_768, ge=1)
+    """Embedding stops at the chunk that reaches this many tokens of a response, with a warning."""
+    cache_bytes: int = Field(default=256 * MEGABYTE, ge=0)
+    """The size of the embedding cache."""
+
+    workers: int = Field(default_factory=_default_workers, ge=1)
+    """Verifier processes; one a core, up to 8, if not set."""
+    verify_seconds: float = Field(default=1.0, ge=0.01, le=3600)
+    """CPU time for checking one answer."""
+    verify_memory_bytes: int = Field(default=1024 * MEGABYTE, ge=256 * MEGABYTE)
+    """The address space of one verifier process."""
+
+    max_body_bytes: int = Field(default=64 * MEGABYTE, ge=1)
+    """The largest request body, after decompression."""
+    max_request_responses: int = Field(default=16_384, ge=1)
+    """The most responses in a request, history included."""
+    max_group_responses: int = Field(default=1024, ge=1)
+    """The most responses in a group, and the most in its history."""
+    max_pending_responses: int = Field(default=32_768, ge=1)
+    """Responses in progress beyond which further requests get 429."""
+    max_pending_bytes: int = Field(default=256 * MEGABYTE, ge=1)
+    """Request bytes in progress beyond which further requests get 429."""
+    deadline_seconds: float = Field(default=100.0, gt=0)
+    """A request that takes longer gets 504."""
+
+    @field_validator("api_key")
+    @classmethod
+    def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key is not None else None
+        if text is not None and not (text and text.isascii() and text.isprintable()):
+            raise ValueError("should be printable ASCII, and not empty")
+        return None if text is None else SecretStr(text)

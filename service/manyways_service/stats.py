@@ -1,0 +1,32 @@
+"""A group's summary figures."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from manyways.wire.reply import Stats
+
+
+def pass_at_k(size: int, correct: int, k: int) -> float:
+    return 1 - math.comb(size - correct, k) / math.comb(size, k)
+
+
+def group_stats(
+    correct: Sequence[bool] | None, clusters: Sequence[int] | None, collapsed: bool | None
+) -> Stats:
+    stats = Stats(collapsed=collapsed)
+    if correct is not None:
+        size = len(correct)
+        stats.accuracy = sum(correct) / size
+        ks = sorted({size, *(2**power for power in range(size.bit_length()))})
+        stats.pass_at_k = {k: pass_at_k(size, sum(correct), k) for k in ks}
+    if clusters is not None:
+        shares = [count / len(clusters) for count in Counter(clusters).values()]
+        stats.distinct_strategies = len(shares)
+        stats.effective_strategies = math.exp(-math.fsum(share * math.log(share) for share in shares))
+        stats.largest_cluster_share = max(shares)
+    if correct is not None and clusters is not None:
+        stats.distinct_correct_strategies = len(
+            {c for c, right in zip(clusters, correct, strict=True) if right}
+        )
+    return stats

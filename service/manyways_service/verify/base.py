@@ -1,0 +1,39 @@
+"""What a verifier takes and gives."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from manyways.wire.reply import Verdict
+from manyways_service.records import Rollout, Runtime
+from manyways_service.registry import Component
+
+
+@dataclass(frozen=True)
+class Problem:
+    prompt: str
+    references: Sequence[str]
+    """Any one of them is right."""
+    rollouts: Sequence[Rollout]
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Verdicts, rewards or both. With rewards alone, the request's `correct_above` decides correctness."""
+
+    verdicts: Sequence[Verdict] | None = None
+    base_rewards: Sequence[float] | None = None
+    warnings: Sequence[str] = ()
+
+
+class BadReference(Exception):
+    """Nothing in this group can be judged. The message names the cause."""
+
+
+class Verifier(Component):
+    needs_reference: ClassVar[bool] = True
+
+    @abstractmethod
+    async def verify(self, problem: Problem, runtime: Runtime) -> Verification:
+        """Judge one group. Raises `BadReference` or `ComponentFailed`."""

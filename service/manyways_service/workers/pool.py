@@ -1,0 +1,143 @@
+"""The pool of workers.
+
+Each has its own pipes, so one that dies takes nothing with it. (pebble 5.2 shares one channel, and its
+pool stays broken once an idle worker is killed.) Workers are plain subprocesses: they inherit no CUDA
+state, and never import the caller's main script.
+"""
+
+import asyncio
+import contextlib
+import logging
+import os
+import pickle
+import signal
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Callable
+from typing import Any, cast
+
+from manyways.errors import Unavailable
+from manyways_service.records import Arguments, OverBudget, Result
+from manyways_service.workers import child
+
+logger = logging.getLogger(__name__)
+
+_START_SECONDS = 120
+# A CPU timer never fires in a worker that is stopped or blocked.
+_STALL_SECONDS = 30
+# The timer, and how big-number code dies when it runs out of stack or memory.
+_BUDGET_SIGNALS = (signal.SIGPROF, signal.SIGSEGV, signal.SIGABRT)
+
+
+class WorkerPool:
+    def __init__(self, size: int, cpu_seconds: float, memory_bytes: int, warm_up: Callable[[], None]) -> None:
+        """`warm_up` runs once in each worker, so that imports count against no answer's budget."""
+        self._size = size
+        self._stall_seconds = _STALL_SECONDS + 10 * cpu_seconds
+        self._arguments = [str(cpu_seconds), str(memory_bytes), f"{warm_up.__module__}:{warm_up.__name__}"]
+        self._idle: asyncio.Queue[Process] = asyncio.Queue()
+        self._ready: set[Process] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def pids(self) -> list[int]:
+        """The workers that are alive and past their start-up."""
+        return sorted(worker.pid for worker in self._ready)
+
+    async def start(self) -> None:
+        loop = asyncio.get_running_loop()
+        started: list[asyncio.Future[None]] = [loop.create_future() for _ in range(self._size)]
+        self._tasks.update(asyncio.create_task(self._keep_one_alive(future)) for future in started)
+        await asyncio.gather(*started)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        request = child.frame((function, arguments))
+        attempts = self._size + 2  # Every worker may have died at once, unnoticed as yet.
+        for _ in range(attempts):
+            while (worker := await self._idle.get()).returncode is not None:
+                pass
+            # A caller that goes away must not leave a reply in the pipe for the next one to read.
+            exchange = asyncio.create_task(self._exchange(worker, request))
+            self._tasks.add(exchange)
+            exchange.add_done_callback(self._tasks.discard)
+            if (reply := await asyncio.shield(exchange)) is None:
+                continue
+            status, value = reply
+            if status == "over_budget":
+                raise OverBudget
+            if status == "raised":
+                raise RuntimeError(f"A call failed in a worker:\n{value}")
+            return cast(Result, value)
+        raise Unavailable("worker_failed", f"{attempts} verifier workers in a row died or stalled")
+
+    async def _exchange(self, worker: Process, request: bytes) -> tuple[child.Status, Any] | None:
+        """The worker's reply, or None if it was lost for a reason that says nothing about the call."""
+        assert worker.stdin
+        try:
+            async with asyncio.timeout(self._stall_seconds):
+                worker.stdin.write(request)
+                reply = await _receive(worker)
+        except asyncio.IncompleteReadError:
+            return ("over_budget", None) if -await worker.wait() in _BUDGET_SIGNALS else None
+        except TimeoutError:
+            await _end(worker)
+            return None
+        self._idle.put_nowait(worker)
+        return reply
+
+    async def _keep_one_alive(self, started: asyncio.Future[None]) -> None:
+        while True:
+            try:
+                await self._run_one(started)
+            except (OSError, asyncio.IncompleteReadError) as error:
+                if not started.done():
+                    started.set_exception(Unavailable("worker_failed", f"A worker did not start: {error!r}"))
+                    return
+                logger.error("A worker did not start: %r", error)
+                await asyncio.sleep(1)
+
+    async def _run_one(self, started: asyncio.Future[None]) -> None:
+        worker = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", child.__name__, *self._arguments),
+            stdin=PIPE,
+            stdout=PIPE,
+            env=os.environ | _environment(),
+            start_new_session=True,  # Ctrl-C is for the parent. Workers end when their input closes.
+        )
+        try:
+            await asyncio.wait_for(_receive(worker), _START_SECONDS)
+            self._ready.add(worker)
+            self._idle.put_nowait(worker)
+            if not started.done():
+                started.set_result(None)
+            logger.warning("Worker %d ended with status %d; replacing it", worker.pid, await worker.wait())
+        finally:
+            self._ready.discard(worker)
+            await _end(worker)
+
+
+def _environment() -> dict[str, str]:
+    return {
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "PYTHONHASHSEED": "0",  # sympy's choices follow the order of sets.
+        # Each thread would reserve address space under the memory cap.
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+
+
+async def _receive(worker: Process) -> tuple[child.Status, Any]:
+    assert worker.stdout
+    (length,) = child.LENGTH.unpack(await worker.stdout.readexactly(child.LENGTH.size))
+    return cast(tuple[child.Status, Any], pickle.loads(await worker.stdout.readexactly(length)))
+
+
+async def _end(worker: Process) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        worker.kill()
+    await worker.wait()
