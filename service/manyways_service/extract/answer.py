@@ -11,7 +11,7 @@ _BETWEEN_LISTED_BOXES = re.compile(r"(?:[\s$,;]|\\[()\[\], ]|\\q?quad|\\text\{|\
 _ANSWER_TAG = re.compile(r"<(/?)answer>", re.IGNORECASE)
 _PHRASE = re.compile(
     r"(?i:\banswer\**(?: is\b\**:?| ?[:：])|^[#* ]{0,8}final answer\**$)"
-    r"|^A:|(?<!#)####(?= ?[-$\d][^\n ]* *$)",
+    r"|^A:|(?<!#)####(?= ?[-$\d][^\n ]{0,60} {0,9}$)",
     re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"(?<!\\)[.。](?:\*\*)?(?:\s|$)|\n")

@@ -14,6 +14,7 @@ def serve(settings: Settings) -> None:
     """Serve until a signal comes. Raises if the model or the workers cannot start."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("manyways_service").setLevel(settings.log_level.upper())
+    logger.info("Loading %s; /ready says when it is done", settings.embedding_model)
     if settings.api_key is None and settings.host not in ("127.0.0.1", "localhost", "::1"):
         logger.warning("Listening on %s with no API key: whoever can reach the port can score", settings.host)
     failures: list[Exception] = []

@@ -1,6 +1,7 @@
 """The formulas in a text. DSDR's paper names no extractor, so this one is ours."""
 
 import re
+from collections.abc import Iterator
 
 # Spans are bounded and stop at the next opening mark, so that unclosed marks cost linear time.
 _SPAN = re.compile(
@@ -22,9 +23,21 @@ _SYNONYMS = {r"\dfrac": r"\frac", r"\tfrac": r"\frac", r"\div": "/", "÷": "/", 
 
 def formulas(text: str) -> frozenset[str]:
     """Marked-up mathematics with an operation or a relation in it, and equations in plain text."""
-    spans = [line for span in _SPAN.finditer(text) for line in span[span.lastindex or 0].split("\\\\")]
-    spans += [run for run in _PLAIN_RUN.findall(_SPAN.sub("\n", text)) if "=" in run.strip(" =")]
-    return frozenset(formula for span in spans if _OPERATION.search(formula := _normalised(span)))
+    return frozenset(_each_formula(text))
+
+
+def has_formula(text: str) -> bool:
+    return any(_each_formula(text))
+
+
+def _each_formula(text: str) -> Iterator[str]:
+    return filter(_OPERATION.search, map(_normalised, _spans(text)))
+
+
+def _spans(text: str) -> Iterator[str]:
+    for span in _SPAN.finditer(text):
+        yield from span[span.lastindex or 0].split("\\\\")
+    yield from (run for run in _PLAIN_RUN.findall(_SPAN.sub("\n", text)) if "=" in run.strip(" ="))
 
 
 def _normalised(span: str) -> str:

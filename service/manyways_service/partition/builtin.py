@@ -5,14 +5,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from manyways_service.notation.formulas import formulas
+from manyways_service.notation.formulas import has_formula
 from manyways_service.partition.base import Candidates, Partition, Partitioner, join_above
 from manyways_service.partition.terms import containment, name_clusters, own_terms
 from manyways_service.records import Runtime
 
 TextKind = Literal["short", "math", "prose"]
 
-# From benchmarks/fit_builtin.py; docs/partitioners.md credits the data.
+# From benchmarks/fit_builtin.py; docs/benchmarks.md credits the data.
 THRESHOLDS: Mapping[TextKind, float] = {"short": 0.34, "math": 0.52, "prose": 0.44}
 
 _SHORT_CHARACTERS = 160
@@ -71,5 +71,5 @@ def _is_short(group: Candidates) -> bool:
 def _kind(group: Candidates) -> TextKind:
     if _is_short(group):
         return "short"
-    with_formulas = sum(bool(formulas(rollout.substance)) for rollout in group.rollouts)
+    with_formulas = sum(has_formula(rollout.substance) for rollout in group.rollouts)
     return "math" if 2 * with_formulas >= len(group.rollouts) else "prose"

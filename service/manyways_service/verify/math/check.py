@@ -30,7 +30,7 @@ class _Reading:
 def _read(written: str) -> _Reading:
     respelled = respell(written)
     # Spaces go, except between digits, where they tell "1 2" from "12".
-    text = re.sub(r"(?<!\d) | (?!\d)", "", respelled)
+    text = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<=[_^])\{(\w)\}", r"\1", respelled))
     if re.search(r"(?<![\\a-zA-Z])[a-zA-Z]{2}", respelled):
         text = text.casefold()
     value, unit = split_unit(respelled, marked_as_text=bool(re.search(r"\\(?:text|mbox|mathrm)", written)))

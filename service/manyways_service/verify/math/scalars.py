@@ -35,9 +35,9 @@ def equal(a: Value, b: Value) -> bool:
     if a == 0 or b == 0:
         # A true zero leaves only rounding, which shrinks with precision; a tiny number stays put.
         rough, fine = abs(difference.evalf(_DIGITS)), abs(difference.evalf(4 * _DIGITS, maxn=8 * _DIGITS))
-        return bool(fine <= rough * _TOLERANCE)
+        return bool(fine.is_finite and fine <= min(rough, 1) * _TOLERANCE)
     x, y = a.evalf(_DIGITS), b.evalf(_DIGITS)
-    return bool(abs(x - y) <= _TOLERANCE * max(abs(x), abs(y)))
+    return bool(x.is_finite and y.is_finite and abs(x - y) <= _TOLERANCE * max(abs(x), abs(y)))
 
 
 def decimal_literal(node: Node) -> Decimal | None:
