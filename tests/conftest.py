@@ -1,0 +1,46 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from manyways_service import Scorer
+from support.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+for name in [name for name in os.environ if name.startswith("MANYWAYS_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def small_server():
+    """With every limit within a test's reach."""
+    limits = {"max-body-bytes": 200_000, "max-request-responses": 12, "max-group-responses": 8}
+    limits |= {"max-pending-responses": 12, "deadline-seconds": 3, "max-text-tokens": 300}
+    with Server(
+        *(f"--{name}={value}" for name, value in limits.items()), MANYWAYS_API_KEY="sesame"
+    ) as running:
+        running.http.headers["Authorization"] = "Bearer sesame"
+        yield running
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    """With no cache, so that scoring a group again really computes it again."""
+    with Scorer(workers=2, cache_bytes=0) as running:
+        yield running
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

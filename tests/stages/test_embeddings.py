@@ -1,0 +1,129 @@
+import asyncio
+
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+
+from manyways import Unavailable
+from manyways_service.features.batcher import Batcher
+from manyways_service.features.encoder import Encoder
+from manyways_service.metrics import Metrics
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+LONG = "We expand the product and collect the terms of each degree. " * 60
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return Encoder(MODEL, "cpu", 32_768)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SentenceTransformer(MODEL, device="cpu")
+
+
+@pytest.fixture
+def batches(encoder, monkeypatch):
+    """The texts of each forward pass of the real model."""
+    seen, encode = [], encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda texts: seen.append(texts) or encode(texts))
+    return seen
+
+
+@pytest.fixture
+async def batcher(encoder):
+    running = Batcher(encoder, batch_tokens=600, cache_bytes=10_000, metrics=Metrics())
+    yield running
+    await running.close()
+
+
+async def test_a_short_text_gets_the_models_own_embedding(batcher, model):
+    texts = ["Pair the ends.", "", "By induction on n, the sum is a square."]
+    assert np.allclose([item.vector for item in await batcher.embed(texts)], model.encode(texts), atol=1e-6)
+
+
+async def test_the_end_of_a_long_text_counts(batcher, model):
+    texts = [LONG + "Then we bake bread. " * 60, LONG + "Then we sail north. " * 60]
+    assert model.encode(texts[0]) @ model.encode(texts[1]) > 0.9999
+    first, second = await batcher.embed(texts)
+    assert first.vector @ second.vector < 0.97
+
+
+@pytest.mark.parametrize(
+    "text", [LONG, "数学" * 400, "x7q" * 30 + r"\frac{a}{b}" * 200, "unbelievableness " * 300]
+)
+def test_pieces_cover_the_text_and_fit_the_window(encoder, model, text):
+    pieces, cut = encoder.split(text)
+    assert len(pieces) > 1 and not cut
+    assert "".join(piece.text for piece in pieces) == text
+    assert max(len(model.tokenizer(piece.text)["input_ids"]) for piece in pieces) <= 256
+
+
+async def test_concurrent_callers_share_batches_without_duplicates(batcher, batches):
+    replies = await asyncio.gather(*(batcher.embed(["shared", f"own {n}", "shared"]) for n in range(20)))
+    encoded = [text for batch in batches for text in batch]
+    assert len(encoded) == len(set(encoded)) == 21
+    assert len(batches) < 10
+    assert all(np.array_equal(reply[0].vector, replies[0][2].vector) for reply in replies)
+
+
+async def test_batches_are_sorted_and_within_the_budget(batcher, batches, model):
+    await batcher.embed(["word " * count for count in (5, 200, 90, 7, 150, 30, 250, 60)])
+    lengths = [[len(model.tokenizer(text)["input_ids"]) for text in batch] for batch in batches]
+    assert lengths == [[252, 202], [152, 92, 62], [32, 9, 7]]
+
+
+async def test_the_cache_saves_work_and_is_bounded_in_bytes(batcher, batches):
+    await batcher.embed(["first"])
+    await batcher.embed(["first"])
+    assert batches == [["first"]]
+    await batcher.embed([f"filler {n}" for n in range(7)])
+    await batcher.embed(["first"])
+    assert batches[-1] == ["first"]
+
+
+async def test_a_large_caller_does_not_starve_a_small_one_and_its_work_goes_with_it(batcher, batches):
+    large = asyncio.create_task(batcher.embed([f"{n} {LONG[:1000]}" for n in range(400)]))
+    while not batches:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    await batcher.embed(["small"])
+    assert not large.done()
+    large.cancel()
+    await batcher.embed(["later"])
+    assert sum(map(len, batches)) < 100
+
+
+async def test_one_callers_leaving_does_not_cancel_a_shared_text(batcher):
+    leaving, staying = (asyncio.create_task(batcher.embed([LONG])) for _ in range(2))
+    await asyncio.sleep(0.01)
+    leaving.cancel()
+    assert np.linalg.norm((await staying)[0].vector) == pytest.approx(1)
+
+
+async def test_a_failing_model_gives_an_error_and_not_a_number(batcher, encoder, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(Unavailable, match="encoder failed"):
+        patch.setattr(encoder, "encode", lambda texts: np.full((len(texts), 384), np.nan))
+        await batcher.embed(["text"])
+    assert np.isfinite((await batcher.embed(["text"]))[0].vector).all()
+
+
+def test_a_folder_with_its_own_window_and_instruction(tmp_path, encoder):
+    own = SentenceTransformer(
+        MODEL, device="cpu", prompts={"query": "find this: "}, default_prompt_name="query"
+    )
+    own.max_seq_length = 32
+    own.save(str(tmp_path), create_model_card=False)
+    loaded = Encoder(str(tmp_path), "cpu", 32_768)
+    assert max(len(own.tokenizer(f"find this: {p.text}")["input_ids"]) for p in loaded.split(LONG)[0]) == 32
+    assert loaded.digest != encoder.digest
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_agrees_with_the_cpu(encoder):
+    on_gpu = Encoder(MODEL, "auto", 32_768)
+    assert on_gpu.device.type == "cuda"
+    assert np.allclose(on_gpu.encode(["Pair the ends."]), encoder.encode(["Pair the ends."]), atol=1e-4)

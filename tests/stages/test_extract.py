@@ -1,0 +1,99 @@
+import pytest
+
+from manyways import Group
+from manyways_service.extract import extract, leaves_thinking_open
+from manyways_service.notation.formulas import formulas
+
+
+def chat(value):
+    return Group(responses=["x"], prompt=value).prompt
+
+
+@pytest.mark.parametrize(
+    "response, answer",
+    [
+        (r"So $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"),
+        (r"$\boxed{\{1\}}$", r"\{1\}"),
+        (r"$\boxed 7$ after 2 steps", "7"),
+        (r"First \boxed{11}, which dropped a term. Corrected: \boxed{14}", "14"),
+        (r"\boxed{11}. That was wrong; the answer is 14.", "14"),
+        (r"\boxed{12}. The answer is divisible by 3.", "12"),
+        (r"It is \boxed{4}, \boxed{5} or \boxed{6}.", "4, 5, 6"),
+        (r"\boxed{4} \boxed{4}", "4"),
+        (r"Maybe \boxed{31}. No: \boxed{", None),
+        (r"Maybe \boxed{31}. No: \boxed{}", None),
+        ("3 + 4 = 7\n#### 7", "7"),
+        ("#### 1. Set up\nWe add them up", None),
+        ("3 + 4 = 7\nA: 7", "7"),
+        ("Final Answer: **64**", "64"),
+        ("### Final Answer\n\n$$\n64\n$$", "64"),
+        ("The answer is 2.5, because 5/2 = 2.5.", "2.5"),
+        ("The answer is 5.<|im_end|>", "5"),
+        ("<answer>3*5+2</answer>", "3*5+2"),
+        ("<answer>3", None),
+        ("3*5+2", "3*5+2"),
+        ("We add up. The profit is $46,500.", "$46,500"),
+        ("I will not guess 40.", None),
+        ("It might be that the sum is 40.", None),
+        ("We tried 38, then 39, then 40", None),
+        (r"<think>\boxed{42}</think> The answer is 37.", "37"),
+        (r"<think>\boxed{42}</think>", None),
+        (r"<think>\boxed{42}", None),
+        (r"\boxed{42} <think>or is it", None),
+        (r"\boxed{42}</think> I give up now", None),
+        ("", None),
+    ],
+)
+def test_final_answer(response, answer):
+    assert extract(response).answer == answer
+
+
+def test_a_truncated_response_has_no_answer():
+    assert extract(r"\boxed{1}", truncated=True).answer is None
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "reasoning", "thinking"])
+def test_thinking_counts_for_strategy_and_never_as_the_answer(key):
+    rollout = extract(chat({"content": "I give up now", key: r"By induction, \boxed{1}"}))
+    assert rollout.answer is None
+    assert "induction" in rollout.substance
+
+
+def test_only_the_policys_last_turn_answers():
+    turns = [
+        {"role": "assistant", "content": r"Perhaps \boxed{1}"},
+        {"role": "assistant", "content": [{"type": "text", "text": r"\boxed{2}"}]},
+        {"role": "tool", "content": r"output \boxed{3}"},
+    ]
+    rollout = extract(chat(turns))
+    assert rollout.answer == "2"
+    assert "Perhaps" in rollout.substance and "output" not in rollout.substance
+
+
+@pytest.mark.parametrize(
+    "prompt, is_open",
+    [
+        ("Add 1 and 2.<|im_start|>assistant\n<think>\n", True),
+        ("User: add them. Assistant: <think>Okay, so", True),
+        ([{"role": "user", "content": "Add."}, {"role": "assistant", "content": "<think>"}], True),
+        ("Add 1 and 2.\n<think>\n\n</think>\n", False),
+        ("Reason inside <think> tags, then add 1 and 2.", False),
+    ],
+)
+def test_a_prompt_may_leave_thinking_open(prompt, is_open):
+    assert leaves_thinking_open(chat(prompt)) is is_open
+
+
+def test_thinking_left_open_lasts_until_it_is_closed():
+    assert extract(r"\boxed{1}", starts_thinking=True).answer is None
+    assert extract(r"\boxed{1}</think>\boxed{2}", starts_thinking=True).answer == "2"
+    parsed = chat({"reasoning_content": "Hmm", "content": r"\boxed{2}"})
+    assert extract(parsed, starts_thinking=True).answer == "2"
+
+
+def test_formulas_ignore_layout_and_lone_symbols():
+    assert (
+        formulas(r"So $x \times 2 = \dfrac{1}{3}$") == formulas(r"\[ x\cdot 2=\frac{1}{3}. \]") != frozenset()
+    )
+    assert formulas(r"Let $x$ be $5$; it costs $3 and $4. \boxed{7}") == frozenset()
+    assert formulas("She has 3 + 4 = 7 eggs and <<2*7=14>>14 hens") == {"3+4=7", "2*7=14"}

@@ -1,0 +1,66 @@
+import pytest
+
+from support.groups import DEMO
+
+SUM = DEMO[0]
+
+
+def clustered(scorer, responses, partitioner, **group):
+    return scorer.score([{"responses": responses, **group}], partitioner=partitioner).groups[0]
+
+
+def test_builtin_joins_rewordings_and_splits_a_new_strategy(scorer):
+    scored = scorer.score([SUM]).groups[0]
+    assert scored.clusters == [0, 0, 0, 1, 0]
+    assert "arithmetic" in scored.strategies[0] and "arithmetic" not in scored.strategies[3]
+
+
+def test_clusters_do_not_depend_on_the_reference(scorer):
+    assert scorer.score([SUM | {"reference": None}]).groups[0].clusters == [0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("bare", ["", r"\boxed{100}", "The sum of the series of dots is 100."])
+def test_a_bare_answer_wins_no_cluster_and_links_none(scorer, bare):
+    scored = clustered(scorer, [*SUM["responses"], bare], "builtin", prompt=SUM["prompt"])
+    assert scored.clusters == [0, 0, 0, 1, 0, 0]
+
+
+def test_builtin_reads_short_texts_by_meaning(scorer):
+    texts = ["The dog chased a ball.", "A puppy ran after its toy.", "Interest rates rose in March."]
+    assert clustered(scorer, texts, "builtin").clusters == [0, 0, 1]
+
+
+def test_embedding_joins_chains_strictly_above_the_threshold(scorer):
+    vectors = [[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1]]
+    for threshold, expected in {0: [0, 0, 0, 1], 0.7: [0, 0, 0, 1], 0.71: [0, 1, 2, 3]}.items():
+        partitioner = {"name": "embedding", "threshold": threshold}
+        assert clustered(scorer, ["a"] * 4, partitioner, embeddings=vectors).clusters == expected
+
+
+@pytest.mark.parametrize(
+    "a, b, alike",
+    [
+        ("3*5+2", r"2 + 5 \times 3", True),
+        ("9-4+7", "7+9-4", True),
+        ("1+(2+3)", "(3+1)+2", True),
+        ("9-2*3", "-3*2+9", True),
+        ("1/2", r"\dfrac{1}{2}", True),
+        ("New York", "new york", True),
+        ("3*5+2", "3*(5+2)", False),
+        ("3*5+2", "17", False),
+        ("9-4", "4-9", False),
+        ("8/2", "2/8", False),
+        ("2^3", "3^2", False),
+        ("(1, 2)", "(2, 1)", False),
+        ("cat", "act", False),
+    ],
+)
+def test_answer_joins_what_is_written_alike(scorer, a, b, alike):
+    scored = clustered(scorer, [f"<answer>{a}</answer>", f"<answer>{b}</answer>"], "answer")
+    assert scored.clusters == [0, 0 if alike else 1]
+
+
+def test_responses_with_no_answer_share_a_cluster(scorer):
+    scored = clustered(scorer, ["I give up", "7", "<think>"], "answer")
+    assert scored.clusters == [0, 1, 0]
+    assert scored.strategies == ["(no answer)", "7", "(no answer)"]

@@ -1,0 +1,72 @@
+import asyncio
+import math
+import os
+import signal
+import time
+
+import pytest
+
+from manyways import Unavailable
+from manyways_service.records import OverBudget
+from manyways_service.verify import warm_up
+from manyways_service.workers.pool import WorkerPool
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def pool():
+    running = WorkerPool(1, cpu_seconds=0.3, memory_bytes=2**30, warm_up=warm_up)
+    await running.start()
+    yield running
+    await running.close()
+
+
+async def test_a_call_stuck_in_c_code_is_killed_and_the_pool_goes_on(pool):
+    with pytest.raises(OverBudget):
+        await pool.run(pow, 7, 10**8)
+    assert await pool.run(math.sqrt, 4) == 2
+
+
+async def test_waiting_costs_no_budget(pool):
+    assert await pool.run(time.sleep, 0.6) is None
+
+
+@pytest.mark.skipif(os.uname().sysname != "Linux", reason="only Linux enforces the memory cap")
+async def test_memory_is_capped(pool):
+    with pytest.raises(OverBudget):
+        await pool.run(bytes, 2**31)
+
+
+async def test_a_worker_killed_from_outside_changes_no_result(pool):
+    os.kill(pool.pids[0], signal.SIGKILL)
+    survivor = await pool.run(os.getpid)
+    call = asyncio.create_task(pool.run(time.sleep, 0.5))
+    await asyncio.sleep(0.1)
+    os.kill(survivor, signal.SIGKILL)
+    assert await call is None
+    assert pool.pids != [survivor]
+
+
+async def test_workers_that_keep_dying_are_an_error_and_not_a_verdict(pool):
+    with pytest.raises(Unavailable):
+        await pool.run(os._exit, 1)
+
+
+async def test_an_abandoned_calls_reply_reaches_no_one_else(pool):
+    abandoned = asyncio.create_task(pool.run(time.sleep, 0.2))
+    await asyncio.sleep(0.05)
+    abandoned.cancel()
+    assert await pool.run(abs, -3) == 3
+
+
+async def test_a_bug_is_raised_with_its_traceback(pool):
+    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        await pool.run(divmod, 1, 0)
+
+
+async def test_closing_ends_the_workers(pool):
+    [pid] = pool.pids
+    await pool.close()
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)

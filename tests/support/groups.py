@@ -1,0 +1,11 @@
+import json
+from importlib.resources import files
+
+DEMO = json.loads(files("manyways_service.demo").joinpath("groups.json").read_text(encoding="utf-8"))
+METHODS = ["grpo", "darling", "uniqueness", "rarity", "dsdr", "pass_at_k"]
+
+
+def numbered(number, size=2):
+    """A group whose first response alone is right, and whose answers identify it."""
+    responses = [f"\\boxed{{{number + 1000 * place}}}" for place in range(size)]
+    return {"id": number, "reference": number, "responses": responses}

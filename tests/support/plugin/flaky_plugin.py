@@ -1,0 +1,40 @@
+"""Components from an outside package, found through its entry points."""
+
+import asyncio
+
+from manyways_service.methods import Method, Scores
+from manyways_service.partition import Partitioner
+from manyways_service.records import ComponentFailed
+from manyways_service.verify import Verification, Verifier
+
+
+class DownPartitioner(Partitioner):
+    name = "down"
+
+    async def partition(self, group, runtime):
+        raise ComponentFailed("the judge is down")
+
+
+class DownVerifier(Verifier):
+    name = "down"
+
+    async def verify(self, problem, runtime):
+        raise ComponentFailed("the judge is down")
+
+
+class Brevity(Verifier):
+    name = "brevity"
+    needs_reference = False
+
+    seconds: float = 0
+
+    async def verify(self, problem, runtime):
+        await asyncio.sleep(self.seconds)
+        return Verification(base_rewards=[1 / len(rollout.reply) for rollout in problem.rollouts])
+
+
+class NotANumber(Method):
+    name = "nan"
+
+    def __call__(self, group):
+        return Scores(rewards=group.base_rewards, advantages=group.base_rewards * float("nan"))
