@@ -1,11 +1,12 @@
 """Flat lists with group ids, as trainers hold their batches, to groups and back."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sized
 from typing import Any, cast
 
 from manyways.errors import InvalidRequest
 from manyways.options import Options
-from manyways.wire.reply import Columns, ScoreReply
+from manyways.wire.reply import Columns, ScoreReply, Verdict
+from manyways.wire.validation import unknown_name
 from manyways.wire.values import plain
 
 _PER_RESPONSE = ("truncated", "correct", "base_rewards", "clusters", "embeddings")
@@ -30,6 +31,8 @@ class FlatOptions(Options, total=False):
 class FlatScores(Columns):
     """The reply's columns in the order of the input; `reply` has each group's warnings and stats."""
 
+    verdicts: list[Verdict | None] | None  # type: ignore[assignment]
+    """Null entries are those of groups that no verifier judged."""
     reply: ScoreReply
 
 
@@ -37,7 +40,11 @@ class FlatBatch:
     def __init__(self, responses: Collection[Any], group_ids: Collection[Any], given: FlatOptions) -> None:
         options: dict[str, Any] = dict(given)
         size = options.pop("group_size", None)
-        self._count = len(responses)
+        for name in given.keys() - FlatOptions.__optional_keys__:
+            raise InvalidRequest(
+                "invalid_request", unknown_name("argument", name, FlatOptions.__optional_keys__), name
+            )
+        self._count = len(responses) if isinstance(responses, Sized) else 0
         columns = {"responses": self._column("responses", responses)}
         for name in (*_PER_RESPONSE, *_PER_GROUP):
             if (column := options.pop(name, None)) is not None:
@@ -51,8 +58,12 @@ class FlatBatch:
         self.options = cast(Options, options)
 
     def _column(self, name: str, column: Collection[Any]) -> list[Any]:
-        if isinstance(column, str | set | dict) or len(column) != self._count:
-            message = f"Should be a list with one entry for each of the {self._count} responses"
+        if (
+            isinstance(column, str | set | dict)
+            or not isinstance(column, Sized)
+            or len(column) != self._count
+        ):
+            message = "Should be a list with one entry a response"
             raise InvalidRequest("invalid_request", message, name)
         # Tensors hash by identity: left as they are, each id would make a group of its own.
         return [plain(entry) for entry in plain(column)]
@@ -64,7 +75,9 @@ class FlatBatch:
             if name not in _PER_GROUP:
                 group[name] = [column[row] for row in rows]
                 continue
-            for row in rows[1:]:
+            for row in rows:
+                if column[row] != column[row]:
+                    raise InvalidRequest("invalid_request", "Is NaN; use None for no value", f"{name}[{row}]")
                 if column[row] != column[rows[0]]:
                     message = f"Differs from {name}[{rows[0]}], though both are in group {group_id!r}"
                     raise InvalidRequest("invalid_request", message, f"{name}[{row}]")
@@ -77,9 +90,12 @@ class FlatBatch:
         columns: dict[str, Any] = {}
         for name in Columns.model_fields:
             parts = [getattr(group, name) for group in reply.groups]
-            if None in parts:
+            if parts and not any(parts):
                 columns[name] = None
-            else:
-                entries = [entry for part in parts for entry in part]
-                columns[name] = [entries[place] for place in places]
+                continue
+            padded = (
+                part or [None] * len(rows) for part, rows in zip(parts, self._rows.values(), strict=True)
+            )
+            entries = [entry for part in padded for entry in part]
+            columns[name] = [entries[place] for place in places]
         return FlatScores.model_construct(reply=reply, **columns)

@@ -64,6 +64,8 @@ def test_flat_lists_come_back_in_their_own_order(client, as_column):
         ([0, 0], {"references": ["1"]}, "references"),
         ([0, 0], {"references": "12"}, "references"),
         ([0, 0], {"references": ["1", "2"]}, "references[1]"),
+        ([0, 0], {"references": 4}, "references"),
+        ([0, 0], {"references": [float("nan")] * 2}, "references[0]"),
         ([0, 0], {"group_size": 8}, "groups[0].size"),
         ([0, 0], {"refrences": ["1", "1"]}, "refrences"),
     ],
@@ -72,6 +74,17 @@ def test_flat_lists_that_do_not_line_up(client, ids, options, field):
     with pytest.raises(InvalidRequest) as raised:
         client.score_flat(["1", "2"], ids, **options)
     assert raised.value.field == field
+
+
+def test_a_group_with_no_verdicts_does_not_hide_the_others(client):
+    scores = client.score_flat(["4", "9", "1"], [0, 1, 2], references=[4, "", None], base_rewards=[1, 1, 1])
+    assert scores.verdicts == ["correct", "bad_reference", None]
+
+
+def test_a_huge_tool_output_is_not_sent_and_costs_no_answer(small_server):
+    turns = [{"role": "tool", "content": "x" * 2_000_000}, {"role": "assistant", "content": "A: 1"}]
+    reply = Client(small_server.url, api_key="sesame").score([{"reference": 1, "responses": [turns]}])
+    assert reply.groups[0].correct == [True]
 
 
 def test_an_error_names_the_group_in_the_callers_batch(server):

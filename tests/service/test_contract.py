@@ -154,6 +154,18 @@ def test_whatever_a_policy_writes_is_scored(server):
     assert "responses[2] is over 1 MB" in scored["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    "group, hint",
+    [
+        ({"prompt": "Begin with <think>"}, "think tag open"),
+        ({"responses": ["\x08oxed{1}"]}, "unescaped"),
+        ({"reference": "None"}, "missing value"),
+    ],
+)
+def test_a_likely_mistake_that_zeroes_a_group_gets_a_warning(server, group, hint):
+    assert hint in server.score(PAIR | {"reference": 1} | group)["warnings"][0]
+
+
 def test_compressed_bodies_and_byte_order_marks(server):
     body = json.dumps({"groups": [numbered(5)]}).encode()
     for content, headers in [

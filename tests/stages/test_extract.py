@@ -42,6 +42,25 @@ def chat(value):
         (r"\boxed{42} <think>or is it", None),
         (r"\boxed{42}</think> I give up now", None),
         ("", None),
+        ("\\boxed{5}\nLet's verify the answer: $2(5)+3 = 13$.", "5"),
+        ("\\boxed{5}\nExplanation of the answer:\n1. Subtract three.", "5"),
+        ("\\boxed{5}\nWait, that's wrong. The answer is 6 red apples.", "6"),
+        (r"So $x_1=\boxed{2}$ and $x_2=\boxed{3}$", "x_1=2, x_2=3"),
+        (r"$x=\boxed{2}$, $y=\boxed{2}$", "x=2, y=2"),
+        (r"$x = \boxed{2}$", "2"),
+        ("\\boxed{x=5}\n\\boxed{5}", "5"),
+        ("- $\\boxed{1}$\n- $\\boxed{2}$\n- $\\boxed{3}$", "1, 2, 3"),
+        ("1. \\boxed{7}\n2. \\boxed{8}", "7, 8"),
+        ("Here is my answer:\n1. Add the numbers.\n2. We get 7.\nThe total is 7.", "7"),
+        ("I don't think the answer is 5.", None),
+        ("The answer is 4. Hmm, or maybe the answer is wrong? Let me", None),
+        ("Let me check whether the answer is 5", None),
+        ("Since x cannot be negative, the answer is 5.", "5"),
+        ("The answer is **18** eggs.", "18 eggs"),
+        ("The answer is 2**3**2", "2**3**2"),
+        ("Subtract three. So x = 5.", "5"),
+        ("2 + 3 = 5\n#### 5 apples", "5 apples"),
+        ("<answer>There are 5 apples.</answer>", "5 apples"),
     ],
 )
 def test_final_answer(response, answer):
@@ -55,6 +74,13 @@ def test_a_truncated_response_has_no_answer():
 @pytest.mark.parametrize("key", ["reasoning_content", "reasoning", "thinking"])
 def test_thinking_counts_for_strategy_and_never_as_the_answer(key):
     rollout = extract(chat({"content": "I give up now", key: r"By induction, \boxed{1}"}))
+    assert rollout.answer is None
+    assert "induction" in rollout.substance
+
+
+@pytest.mark.parametrize("kind, key", [("thinking", "thinking"), ("thinking", "text"), ("reasoning", "text")])
+def test_a_thinking_part_is_never_the_answer(kind, key):
+    rollout = extract(chat({"content": [{"type": kind, key: r"By induction, \boxed{1}"}]}))
     assert rollout.answer is None
     assert "induction" in rollout.substance
 
@@ -77,6 +103,7 @@ def test_only_the_policys_last_turn_answers():
         ("User: add them. Assistant: <think>Okay, so", True),
         ([{"role": "user", "content": "Add."}, {"role": "assistant", "content": "<think>"}], True),
         ("Add 1 and 2.\n<think>\n\n</think>\n", False),
+        ([{"role": "user", "content": "Add. Begin with <think>"}], False),
         ("Reason inside <think> tags, then add 1 and 2.", False),
     ],
 )

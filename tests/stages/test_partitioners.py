@@ -3,6 +3,7 @@ import pytest
 from support.groups import DEMO
 
 SUM = DEMO[0]
+FILLER = r"Clearly, after some careful mental thinking, I obtain $\boxed{\frac{200}{2}}$"
 
 
 def clustered(scorer, responses, partitioner, **group):
@@ -19,10 +20,21 @@ def test_clusters_do_not_depend_on_the_reference(scorer):
     assert scorer.score([SUM | {"reference": None}]).groups[0].clusters == [0, 0, 0, 1, 0]
 
 
-@pytest.mark.parametrize("bare", ["", r"\boxed{100}", "The sum of the series of dots is 100."])
+@pytest.mark.parametrize("bare", ["", r"\boxed{100}", "The sum of the series of dots is 100.", FILLER])
 def test_a_bare_answer_wins_no_cluster_and_links_none(scorer, bare):
     scored = clustered(scorer, [*SUM["responses"], bare], "builtin", prompt=SUM["prompt"])
     assert scored.clusters == [0, 0, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "worked", [r"Subtract 3 in $2x+3=13$, then halve: \boxed{5}", r"Count the hens: \boxed{5}"]
+)
+def test_a_bare_answer_wins_no_cluster_among_short_solutions(scorer, worked):
+    assert clustered(scorer, [worked] * 3 + [r"\boxed{5}"], "builtin").clusters == [0] * 4
+
+
+def test_bare_answers_are_compared_when_the_task_asks_for_them(scorer):
+    assert clustered(scorer, ["cat", "kitten", "parliament"], "builtin").clusters == [0, 0, 1]
 
 
 def test_builtin_reads_short_texts_by_meaning(scorer):

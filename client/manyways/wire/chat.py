@@ -15,6 +15,10 @@ class Part(BaseModel):
     text: Text | None = None
     thinking: Text | None = None
 
+    @property
+    def is_thinking(self) -> bool:
+        return "think" in self.type or "reason" in self.type
+
 
 def _shape(value: Any) -> str | None:
     if isinstance(value, str):
@@ -58,13 +62,14 @@ class Message(BaseModel):
     @property
     def text(self) -> str:
         if isinstance(self.content, list):
-            return "\n".join(part.text for part in self.content if part.text)
+            return "\n".join(part.text for part in self.content if part.text and not part.is_thinking)
         return self.content or ""
 
     @property
     def thinking(self) -> str:
         parts = self.content if isinstance(self.content, list) else []
-        return "\n".join(filter(None, [self.reasoning_content, *(part.thinking for part in parts)]))
+        thoughts = (part.thinking or part.text for part in parts if part.is_thinking)
+        return "\n".join(filter(None, [self.reasoning_content, *thoughts]))
 
 
 Chat = Annotated[

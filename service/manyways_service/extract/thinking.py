@@ -1,6 +1,7 @@
 """Separating what a response thinks from what it replies."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from manyways.wire.chat import Chat, as_messages, policy_messages
@@ -21,6 +22,7 @@ class Turns:
 
 
 def _clean(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)
     return _CONTROL.sub(" ", _INVISIBLE.sub("", _SPECIAL_TOKEN.sub("", text.replace("\r\n", "\n"))))
 
 
@@ -31,7 +33,7 @@ def prompt_text(prompt: Chat) -> str:
 def leaves_thinking_open(prompt: Chat) -> bool:
     """Whether the prompt opens a think tag, as chat templates do, rather than merely mentions one."""
     messages = as_messages(prompt)
-    text = messages[-1].text if messages else ""
+    text = messages[-1].text if policy_messages(messages[-1:]) else ""
     tags = list(_THINK_TAG.finditer(text))
     if not tags or tags[-1][1]:
         return False

@@ -3,17 +3,15 @@ from collections.abc import Mapping
 from statistics import median
 from typing import ClassVar, Literal
 
-import numpy as np
-
 from manyways_service.notation.formulas import has_formula
 from manyways_service.partition.base import Candidates, Partition, Partitioner, join_above
-from manyways_service.partition.terms import containment, name_clusters, own_terms
+from manyways_service.partition.terms import containment, name_clusters, own_terms, terms_in
 from manyways_service.records import Runtime
 
 TextKind = Literal["short", "math", "prose"]
 
 # From benchmarks/fit_builtin.py; docs/benchmarks.md credits the data.
-THRESHOLDS: Mapping[TextKind, float] = {"short": 0.34, "math": 0.52, "prose": 0.44}
+THRESHOLDS: Mapping[TextKind, float] = {"short": 0.38, "math": 0.52, "prose": 0.44}
 
 _SHORT_CHARACTERS = 160
 _FEWEST_TERMS = 5
@@ -42,17 +40,24 @@ class Evidence:
 
     def __init__(self, group: Candidates) -> None:
         self.terms = own_terms(group)
-        self.kind = _kind(group)
         self._texts = [rollout.substance for rollout in group.rollouts]
+        with_formula = [has_formula(r.substance.replace(f"boxed{{{r.answer}}}", "")) for r in group.rollouts]
+        is_math = 2 * sum(with_formula) >= len(with_formula)
+        self.kind: TextKind = "short" if _is_short(group) else "math" if is_math else "prose"
+        # Skipping the work is no strategy, and its few terms would link every cluster that has them.
+        fewest_terms = 1 if self.kind == "short" else _FEWEST_TERMS
+        shows_work = [
+            len(own - terms_in(rollout.answer or "")) >= fewest_terms and (formula or not is_math)
+            for rollout, own, formula in zip(group.rollouts, self.terms, with_formula, strict=True)
+        ]
+        if self.kind == "short" and 2 * sum(shows_work) < len(shows_work):
+            shows_work = [True] * len(shows_work)  # The task asks for bare answers.
+        self._compared = [index for index, shows in enumerate(shows_work) if shows]
         if self.kind == "short":
             assert group.embeddings is not None
-            self._similarities = group.embeddings @ group.embeddings.T
-            self._compared = list(range(len(self._texts)))
-        else:
-            # A bare answer is no strategy, and its few terms would link every cluster that contains them.
-            self._compared = [index for index, own in enumerate(self.terms) if len(own) >= _FEWEST_TERMS]
-            compared_terms = [self.terms[index] for index in self._compared]
-            self._similarities = containment(compared_terms) if compared_terms else np.zeros((0, 0))
+            self._similarities = group.embeddings[self._compared] @ group.embeddings[self._compared].T
+        elif self._compared:
+            self._similarities = containment([self.terms[index] for index in self._compared])
 
     def labels(self, threshold: float) -> list[int]:
         if not self._compared:
@@ -66,10 +71,3 @@ class Evidence:
 
 def _is_short(group: Candidates) -> bool:
     return median(len(rollout.substance) for rollout in group.rollouts) < _SHORT_CHARACTERS
-
-
-def _kind(group: Candidates) -> TextKind:
-    if _is_short(group):
-        return "short"
-    with_formulas = sum(has_formula(rollout.substance) for rollout in group.rollouts)
-    return "math" if 2 * with_formulas >= len(group.rollouts) else "prose"

@@ -24,9 +24,13 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 _WORDS_IN_A_NAME = 3
 
 
+def terms_in(text: str) -> frozenset[str]:
+    return frozenset(_TERM.findall(text.lower()))
+
+
 def own_terms(group: Candidates) -> list[frozenset[str]]:
-    ignored = _FILLER.union(_TERM.findall(group.prompt.lower()))
-    return [frozenset(_TERM.findall(rollout.substance.lower())) - ignored for rollout in group.rollouts]
+    ignored = _FILLER | terms_in(group.prompt)
+    return [terms_in(rollout.substance) - ignored for rollout in group.rollouts]
 
 
 def containment(terms: Sequence[frozenset[str]]) -> Floats:

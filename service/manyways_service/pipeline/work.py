@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from manyways.wire.chat import as_messages
 from manyways.wire.reply import ScoredGroup
 from manyways.wire.runaway import cut_runaways
 from manyways_service.extract import extract, leaves_thinking_open, prompt_text
@@ -34,6 +35,14 @@ class GroupWork:
                 group.responses, group.truncated or [False] * self._size, strict=True
             )
         ]
+        if thinking and not any(rollout.reply for rollout in rollouts):
+            self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
+        if any(
+            "\x08oxed{" in message.text for response in group.responses for message in as_messages(response)
+        ):
+            self._warnings.append(
+                "A response has a backspace before 'oxed{': was a backslash left unescaped?"
+            )
         rollouts += [extract(response, starts_thinking=thinking) for response in group.history or []]
         supplied = None if group.embeddings is None else unit_rows(group.embeddings)
         self._candidates = Candidates(prompt_text(group.prompt), rollouts, supplied)

@@ -31,13 +31,12 @@ def _read(written: str) -> _Reading:
     respelled = respell(written)
     # Spaces go, except between digits, where they tell "1 2" from "12".
     text = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<=[_^])\{(\w)\}", r"\1", respelled))
-    if re.search(r"(?<![\\a-zA-Z])[a-zA-Z]{2}", respelled):
-        text = text.casefold()
     value, unit = split_unit(respelled, marked_as_text=bool(re.search(r"\\(?:text|mbox|mathrm)", written)))
     try:
         return _Reading(text, parse(value), unit)
     except Unreadable:
-        return _Reading(text, None)
+        # Case is ignored in words only: R and r are different variables.
+        return _Reading(re.sub(r"(?<![\\a-zA-Z])[^\W\d_]{2,}", lambda word: word[0].casefold(), text), None)
 
 
 def inspect_reference(reference: str) -> tuple[bool, str | None]:
@@ -49,13 +48,15 @@ def inspect_reference(reference: str) -> tuple[bool, str | None]:
     if not braces_balance(reference):
         return False, "has unbalanced braces"
     reading = _read(reference)
+    if reading.text.casefold() in ("nan", "null", "n/a"):
+        return False, "looks like a missing value"
     if reading.tree is None:
         if not any(character.isalnum() for character in reading.text):
             return False, "is empty, or has no letter or digit"
-        if reading.text in ("nan", "null"):
-            return False, "looks like a missing value"
         if re.search(r"[-+*/^=_]$|\\(?:frac(?:\{[^{}]*\})?|sqrt)$", reading.text):
             return False, "is an unfinished expression"
+        if reading.text == "none":
+            return True, "may be a missing value, but is taken as the word"
         if reading.text.isalpha():
             return True, None
         return True, "cannot be read as mathematics, so only answers written the same way match it"
@@ -72,17 +73,21 @@ def inspect_reference(reference: str) -> tuple[bool, str | None]:
 
 def matches(answer: str, reference: str, rounded_digits: int | None) -> bool:
     given, expected = _read(answer), _read(reference)
-    if given.text == expected.text:
+    # A reference such as "30,150" may be a list as well as a number.
+    if given.text in (expected.text, reference):
         return True
     if given.tree is None or expected.tree is None:
         return False
     if given.unit and expected.unit and given.unit != expected.unit:
         return False
     # 35% is both 0.35 and 35, and 30° both π/6 and 30; but the two sides must be read the same way.
-    has_marks = any(
-        n.kind in ("percent", "degrees") for tree in (given.tree, expected.tree) for n in tree.walk()
+    given_kinds, expected_kinds = (
+        {node.kind for node in tree.walk()} for tree in (given.tree, expected.tree)
     )
-    readings = [True, False] if has_marks else [True]
+    may_ignore_marks = "degrees" in given_kinds | expected_kinds or "percent" in expected_kinds
+    # A fraction is a share, so 0.5% is not 1/2.
+    may_ignore_marks |= "percent" in given_kinds and "reciprocal" not in expected_kinds
+    readings = [True, False] if may_ignore_marks else [True]
     try:
         return any(Comparison(scaled, rounded_digits).same(given.tree, expected.tree) for scaled in readings)
     except _SYMPY_GAVE_UP as error:

@@ -120,4 +120,6 @@ def _values_of_different_names(items: list[Node]) -> list[Node]:
     names = {name for name, _ in pairs}
     # x_1 = 2, x_2 = 3 are the roots of one equation, in no particular order.
     letters = {written_form(name).partition("_")[0] for name in names}
+    if {name.text for name in names} <= set("xyz"):
+        pairs.sort(key=lambda pair: pair[0].text)
     return [value for _, value in pairs] if len(letters) > 1 and len(pairs) == len(items) else []

@@ -18,12 +18,16 @@ _ABBREVIATIONS = {
 }
 # These change what the number means, so they cannot be dropped as a unit can.
 _NOT_UNITS = re.compile(
-    r"\b(?:or|and|not|no|maybe|perhaps|possibly|is|to|if|plus|minus|times|over|more|less|fewer|than|least|most"
-    r"|squared|cubed|factorial|halves|half|thirds?|quarters?|fourths?|fifths?|tenths?|\w+(?:illion|dth)s?"
+    r"\b(?:or|and|not|no|maybe|perhaps|possibly|is|to|if|plus|minus|over|than|least|most|times (?!\Z)|root"
+    r"|squared|cubed|factorial|halves|half|thirds?|quarters?|\w+illions?"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w+teen|\w+tie|hundred|thousand|\w+illion)ths?"
     r"|hundreds?|thousands?|dozens?|infinity|wrong|incorrect)\b"
 )
 _WORD = r"[a-zA-Z]+\.?(?: ?\^\{?-?\d\}?)?"
-_QUANTITY = re.compile(rf"(?P<value>.*?(?:[\d)}}°%]|\\pi)) (?P<words>{_WORD}(?:(?: ?/ ?| ){_WORD}){{0,3}})")
+_QUANTITY = re.compile(
+    rf"(?P<value>.*?(?:[\d)}}°%]|\\pi))(?: |(?<=\d)(?=[ck]m\b|kg\b|ml\b))"
+    rf"(?P<words>{_WORD}(?:(?: ?/ ?| ){_WORD}){{0,3}})"
+)
 
 
 def split_unit(respelled: str, marked_as_text: bool) -> tuple[str, str | None]:
@@ -44,9 +48,12 @@ def split_unit(respelled: str, marked_as_text: bool) -> tuple[str, str | None]:
 
 def _is_unit(word: str, marked_as_text: bool) -> bool:
     """Short words may be variables: "2 x", "3 ab"."""
-    if word in ("e", "i"):
-        return False
-    return marked_as_text or len(word) > 3 or (len(word) > 1 and word in _ABBREVIATIONS) or word == "mph"
+    if len(word) == 1:
+        return marked_as_text and word not in "abdeixyz"
+    is_english = len(word) > 3 or (
+        len(word) == 3 and re.search("[aeiou]", word) and list(word) != sorted(word)
+    )
+    return marked_as_text or bool(is_english) or word in _ABBREVIATIONS or word == "mph"
 
 
 def _standard(words: str) -> str:
