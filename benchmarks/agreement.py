@@ -1,18 +1,10 @@
 """How well found clusters agree with labelled ones."""
 
-import json
 from collections.abc import Sequence
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 Labels = Sequence[Sequence[int]]
-
-
-def read_lines(path: Path) -> list[dict[str, Any]]:
-    with path.open(encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
 
 
 def kappa(labelled: Labels, found: Labels) -> float:

@@ -3,15 +3,14 @@
 DATA/partition/*.jsonl has a group a line: {"prompt", "responses", "clusters"}.
 """
 
-import argparse
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
 
-from agreement import false_splits, kappa, read_lines
+from agreement import false_splits, kappa
+from data_folder import files_from_command_line, read_lines
 from manyways_service import Scorer
 from manyways_service.extract import extract
 from manyways_service.partition import Candidates
@@ -53,11 +52,7 @@ def fit(examples: list[Example]) -> dict[TextKind, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    paths = sorted((parser.parse_args().data / "partition").glob("*.jsonl"))
-    if not paths:
-        parser.error("the folder has no partition/*.jsonl")
+    paths = files_from_command_line(__doc__, "partition")
     with Scorer() as scorer:
         examples = [make_example(path.stem, row, scorer) for path in paths for row in read_lines(path)]
     print(f"fitted {fit(examples)}\nin use {THRESHOLDS}")

@@ -11,7 +11,7 @@ from statistics import fmean
 
 import httpx
 
-from agreement import read_lines
+from data_folder import read_lines
 from manyways import AsyncClient
 
 METHODS = ["grpo", "darling", "uniqueness", "rarity", "dsdr", "pass_at_k"]

@@ -3,19 +3,12 @@
 DATA/verify/*.jsonl has an answer a line: {"verifier", "prompt", "reference", "response", "correct"}.
 """
 
-import argparse
-from pathlib import Path
-
-from agreement import read_lines
+from data_folder import files_from_command_line, read_lines
 from manyways_service import Scorer
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    paths = sorted((parser.parse_args().data / "verify").glob("*.jsonl"))
-    if not paths:
-        parser.error("the folder has no verify/*.jsonl")
+    paths = files_from_command_line(__doc__, "verify")
     with Scorer() as scorer:
         for path in paths:
             if not (rows := [row for row in read_lines(path) if row["verifier"] == "math"]):

@@ -40,10 +40,9 @@ class FlatBatch:
     def __init__(self, responses: Collection[Any], group_ids: Collection[Any], given: FlatOptions) -> None:
         options: dict[str, Any] = dict(given)
         size = options.pop("group_size", None)
-        for name in given.keys() - FlatOptions.__optional_keys__:
-            raise InvalidRequest(
-                "invalid_request", unknown_name("argument", name, FlatOptions.__optional_keys__), name
-            )
+        known = FlatOptions.__optional_keys__
+        if unknown := sorted(given.keys() - known):
+            raise InvalidRequest("invalid_request", unknown_name("argument", unknown[0], known), unknown[0])
         self._count = len(responses) if isinstance(responses, Sized) else 0
         columns = {"responses": self._column("responses", responses)}
         for name in (*_PER_RESPONSE, *_PER_GROUP):

@@ -5,7 +5,7 @@ from collections import deque
 from manyways.errors import InvalidRequest
 from manyways.wire.chat import Chat
 from manyways.wire.request import Group, ScoreRequest
-from manyways.wire.runaway import shortened
+from manyways.wire.runaway import shorten
 
 DEFAULT_WINDOW = 10
 
@@ -33,4 +33,4 @@ class History:
     def remember(self, request: ScoreRequest) -> None:
         for group in request.groups:
             window = self._earlier.setdefault((request.split, group.id), deque(maxlen=self._window))
-            window.extend([shortened(response) for response in group.responses])
+            window.extend([shorten(response)[0] for response in group.responses])

@@ -37,5 +37,5 @@ class Scorer(BlockingScorer):
             scoring.cancel()
 
     def close(self) -> None:
-        """Stop the workers and let go of the model."""
+        """Stop the workers and threads."""
         self._finalizer()

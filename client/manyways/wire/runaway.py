@@ -7,24 +7,21 @@ MAX_RESPONSE_BYTES = 2**20
 KEPT_CHARACTERS = 16_384
 
 
-def is_runaway(response: Chat) -> bool:
-    size = sum(len(m.thinking.encode()) + len(m.text.encode()) for m in policy_messages(response))
-    return size > MAX_RESPONSE_BYTES
-
-
-def shortened(response: Chat) -> Chat:
-    if not is_runaway(response):
-        # Other turns are never read, and a tool's output can be huge.
-        return policy_messages(response) if isinstance(response, list) else response
-    return "\n".join(f"{m.thinking}\n{m.text}" for m in policy_messages(response))[:KEPT_CHARACTERS]
+def shorten(response: Chat) -> tuple[Chat, bool]:
+    """What is worth sending or reading of a response, and whether it ran away."""
+    messages = policy_messages(response)
+    if sum(len(m.thinking.encode()) + len(m.text.encode()) for m in messages) > MAX_RESPONSE_BYTES:
+        return "\n".join(f"{m.thinking}\n{m.text}" for m in messages)[:KEPT_CHARACTERS], True
+    # Other turns are never read, and a tool's output can be huge.
+    return (messages if isinstance(response, list) else response), False
 
 
 def cut_runaways(group: Group) -> tuple[Group, list[str]]:
     """The group with each runaway shortened and marked as truncated, and a warning for each."""
-    runaways = [is_runaway(response) for response in group.responses]
-    changes: dict[str, object] = {"responses": [shortened(response) for response in group.responses]}
+    responses, runaways = zip(*map(shorten, group.responses), strict=True)
+    changes: dict[str, object] = {"responses": list(responses)}
     if group.history:
-        changes["history"] = [shortened(response) for response in group.history]
+        changes["history"] = [shorten(response)[0] for response in group.history]
     if any(runaways):
         changes["truncated"] = [a or b for a, b in zip(runaways, group.truncated or runaways, strict=True)]
     warnings = [

@@ -1,1 +1,1 @@
-"""Embeddings and formulas."""
+"""Embeddings."""

@@ -24,10 +24,10 @@ class Comparison:
         a_items, b_items = listed(a), listed(b)
         if len(a_items) == len(b_items) == 1:
             return self._same_item(a_items[0], b_items[0])
-        for items, other in ((a_items, b), (b_items, a)):
+        for items, other, other_items in ((a_items, b, b_items), (b_items, a, a_items)):
             # In "x = 2, y = 7" the names fix an order, which a bare "7, 2" must not escape.
             values = _values_of_different_names(items)
-            if values and not any(named(item) for item in listed(other)):
+            if values and not any(named(item) for item in other_items):
                 in_order = other.kind == "listing" or (other.kind, other.text) == ("brackets", "()")
                 return in_order and self._in_order(values, other.children)
         return self._in_any_order(a_items, b_items)
@@ -87,7 +87,8 @@ class Comparison:
     def _same_value(self, a: Node, b: Node) -> bool:
         names = variables(a, b)
         if not names:
-            return equal(self._value(a, {}), self._value(b, {})) or self._rounds(a, b) or self._rounds(b, a)
+            x, y = self._value(a, {}), self._value(b, {})
+            return equal(x, y) or self._rounds(a, x, b) or self._rounds(b, y, a)
         compared = 0
         for point in sample_points(names):
             # A large sample in an exponent is our choice, not the answer's fault.
@@ -105,11 +106,11 @@ class Comparison:
             compared += 1
         return True
 
-    def _rounds(self, exact: Node, rounded: Node) -> bool:
+    def _rounds(self, exact: Node, value: Value, rounded: Node) -> bool:
         decimal = decimal_literal(rounded)
         if self.rounded_digits is None or decimal is None or decimal_literal(exact) is not None:
             return False
-        return rounds_to(self._value(exact, {}), decimal, self.rounded_digits)
+        return rounds_to(value, decimal, self.rounded_digits)
 
     def _value(self, node: Node, point: dict[str, Value]) -> Value:
         return value_at(node, point, self.scale_marks)

@@ -27,7 +27,7 @@ def sample_points(names: list[str]) -> Iterator[dict[str, Value]]:
 
 def equal(a: Value, b: Value) -> bool:
     """Exact where sympy can tell, and otherwise to 60 digits, relative to the values' own size."""
-    if not (a.is_finite and b.is_finite) and (a.is_infinite or b.is_infinite or sympy.nan in (a, b)):
+    if a.is_infinite or b.is_infinite or sympy.nan in (a, b):
         return bool(a == b and a in (sympy.oo, -sympy.oo))
     difference = a - b
     if difference.is_Rational:
