@@ -22,7 +22,7 @@ _STYLE = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|boldsy
 _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: "^{" + power[0].translate(_SUPERSCRIPTS) + "}"),
     (r"\\\\", r" \\row "),
-    (r"(?<=\d)(?:\{, ?\}|,\\!|\\,) ?(?=\d{3}(?!\d))", ""),
+    (r"(?<=\d)(?:\{,\}|,\\!|\\,) ?(?=\d{3}(?!\d))", ""),
     (r"\\?\$|\\[()\[\]!]|[€£¥]|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])", ""),
     (r"\\[,;: ]|\\q?quad|~|\s+", " "),
     (r"\\[dtc](frac|binom)", r"\\\1"),
