@@ -24,7 +24,7 @@ serve: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("manyways needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[service,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[service,math-verify,dev]'
 	touch $@
 
 # Pins what the environment holds now. Dropping torch's +cpu or +cu suffix lets each machine pick its build.

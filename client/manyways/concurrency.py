@@ -10,7 +10,8 @@ async def gather_or_cancel(calls: Iterable[Coroutine[Any, Any, Result]]) -> list
     tasks = [asyncio.create_task(call) for call in calls]
     try:
         return await asyncio.gather(*tasks)
-    finally:
+    except BaseException:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        raise

@@ -1,4 +1,4 @@
-"""What requests share: the encoder and its batcher, the verifier workers and the compute threads."""
+"""What requests share: the models and their queues, the judge, the workers and the compute threads."""
 
 import asyncio
 import hashlib
@@ -12,18 +12,30 @@ import manyways
 from manyways.concurrency import gather_or_cancel
 from manyways.errors import Unavailable
 from manyways_service.features.batcher import Batcher
+from manyways_service.features.reward_queue import RewardQueue
+from manyways_service.judge_client import JudgeClient
 from manyways_service.methods import METHODS
 from manyways_service.metrics import Metrics
 from manyways_service.partition import PARTITIONERS
-from manyways_service.records import Arguments, Embedded, Result
+from manyways_service.records import Arguments, Embedded, Exchange, Form, Result, Rewarded
 from manyways_service.settings import Settings
 from manyways_service.verify import VERIFIERS, warm_up
 from manyways_service.workers.pool import WorkerPool
 
 if TYPE_CHECKING:
     from manyways_service.features.encoder import Encoder
+    from manyways_service.features.reward_model import RewardClassifier
 
-_SETTINGS_THAT_CHANGE_SCORES = {"max_text_tokens", "verify_seconds", "verify_memory_bytes"}
+_SETTINGS_THAT_CHANGE_SCORES = {
+    "max_text_tokens",
+    "verify_seconds",
+    "verify_memory_bytes",
+    "sql_seconds",
+    "sql_rows",
+    "reward_model_tokens",
+    "judge_model",
+    "judge_max_tokens",
+}
 
 
 class Engine:
@@ -43,21 +55,24 @@ class Engine:
             "partitioners": PARTITIONERS.schemas(),
         }
         self._batcher: Batcher | None = None
+        self._rewards: RewardQueue | None = None
+        self._judge = JudgeClient(settings) if settings.judge_url else None
         # More would only take the interpreter's lock from the event loop.
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="manyways-compute")
 
     async def start(self) -> None:
-        await gather_or_cancel([self.workers.start(), self._start_encoder()])
+        await gather_or_cancel([self.workers.start(), self._start_models()])
 
     async def close(self) -> None:
         await self.workers.close()
-        if self._batcher:
-            await self._batcher.close()
+        for part in (self._batcher, self._rewards, self._judge):
+            if part:
+                await part.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
 
     def why_not_ready(self) -> str | None:
         if self._batcher is None:
-            return "The embedding model is loading"
+            return "The models are loading"
         return None if self.workers.pids else "No verifier worker is alive"
 
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
@@ -70,28 +85,53 @@ class Engine:
         assert self._batcher
         return await self._batcher.embed(texts)
 
-    async def _start_encoder(self) -> None:
+    async def reward(self, exchanges: Sequence[Exchange]) -> list[Rewarded]:
+        assert self._rewards
+        return await self._rewards.score(exchanges)
+
+    async def ask_judge(self, instructions: str, data: str, form: type[Form]) -> Form:
+        assert self._judge
+        return await self._judge.ask(instructions, data, form)
+
+    async def _start_models(self) -> None:
         settings = self.settings
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        encoder = await self._load("embedding", settings.embedding_model, _warm_encoder)
+        self.device = str(encoder.device)
+        batch_tokens = settings.batch_tokens or (1024 if encoder.device.type == "cpu" else 32_768)
+        digests = [encoder.digest]
+        if settings.reward_model:
+            classifier = await self._load("reward", settings.reward_model, _warm_reward_model)
+            digests.append(classifier.digest)
+            self._rewards = RewardQueue(classifier, batch_tokens)
+        relevant = settings.model_dump(include=_SETTINGS_THAT_CHANGE_SCORES)
+        identity = json.dumps([manyways.__version__, digests, relevant], sort_keys=True)
+        self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self._batcher = Batcher(encoder, batch_tokens, settings.cache_bytes, self.metrics)
+
+    async def _load(self, kind: str, name: str, load: Callable[[str, Settings], Result]) -> Result:
         try:
-            encoder = await self.compute(_warm_encoder, settings)
+            return await self.compute(load, name, self.settings)
         except ModuleNotFoundError:
             raise
         except Exception as error:
-            message = f"Could not load the embedding model {settings.embedding_model!r}: {error}"
-            raise Unavailable("startup_failed", message) from error
-        self.device = str(encoder.device)
-        relevant = settings.model_dump(include=_SETTINGS_THAT_CHANGE_SCORES)
-        identity = json.dumps([manyways.__version__, encoder.digest, relevant], sort_keys=True)
-        self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        batch_tokens = settings.batch_tokens or (1024 if encoder.device.type == "cpu" else 32_768)
-        self._batcher = Batcher(encoder, batch_tokens, settings.cache_bytes, self.metrics)
+            raise Unavailable(
+                "startup_failed", f"Could not load the {kind} model {name!r}: {error}"
+            ) from error
 
 
-def _warm_encoder(settings: Settings) -> "Encoder":
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+def _warm_encoder(name: str, settings: Settings) -> "Encoder":
     # Imported here, since torch takes seconds to load and /health should answer meanwhile.
     from manyways_service.features.encoder import Encoder
 
-    encoder = Encoder(settings.embedding_model, settings.device, settings.max_text_tokens)
+    encoder = Encoder(name, settings.device, settings.max_text_tokens)
     encoder.encode(["Warm up."])
     return encoder
+
+
+def _warm_reward_model(name: str, settings: Settings) -> "RewardClassifier":
+    from manyways_service.features.reward_model import RewardClassifier
+
+    classifier = RewardClassifier(name, settings.device, settings.reward_model_tokens)
+    classifier.logits([classifier.tokenise(Exchange((("user", "Hello."),), "Hello."))])
+    return classifier

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, TypeVarTuple
+from typing import Literal, Protocol, TypeVar, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from manyways_service.settings import Settings
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+Marker = Literal["box", "tag", "phrase"]
+
+PromptTurns = tuple[tuple[str, str], ...]
+"""Chat messages, each a role and its text."""
+
+Form = TypeVar("Form", bound=BaseModel)
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
 
@@ -25,6 +34,11 @@ class Rollout:
     """The final answer that it commits to."""
     substance: str
     """The text that counts for strategy, thinking included."""
+    marker: Marker | None = None
+    """How the reply marks its answer. With a marker and no answer, it hedged or took the answer back."""
+    passage: str = ""
+    """A boxed answer with the words after the box, where its unit may be."""
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,8 +49,25 @@ class Embedded:
     """The text ran past the cap on tokens, and its end was left out."""
 
 
+@dataclass(frozen=True)
+class Exchange:
+    prompt: PromptTurns
+    reply: str
+
+
+@dataclass(frozen=True)
+class Rewarded:
+    logit: float
+    cut: bool
+    """The exchange ran past the model's window."""
+
+
 class OverBudget(Exception):
     """An isolated call ran out of CPU time or memory."""
+
+
+class CallFailed(RuntimeError):
+    """An isolated call raised, which is a bug. The message is its traceback."""
 
 
 class ComponentFailed(Exception):
@@ -46,6 +77,9 @@ class ComponentFailed(Exception):
 class Runtime(Protocol):
     """Where components do their heavy work, since they are called on the event loop."""
 
+    @property
+    def settings(self) -> Settings: ...
+
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call on a thread: for work whose cost is bounded by the size of its input."""
 
@@ -54,3 +88,9 @@ class Runtime(Protocol):
 
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         """Embed through the shared batcher and its cache."""
+
+    async def reward(self, exchanges: Sequence[Exchange]) -> list[Rewarded]:
+        """Score with the server's reward model. Raises `ComponentFailed`."""
+
+    async def ask_judge(self, instructions: str, data: str, form: type[Form]) -> Form:
+        """Ask the server's judge for a reply of this form. Raises `ComponentFailed`."""

@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 from manyways.errors import InvalidRequest
 from manyways.wire.request import Spec
 from manyways.wire.validation import Checked, unknown_name, validate
+from manyways_service.settings import Settings
 
 
 class Component(Checked):
@@ -18,6 +19,9 @@ class Component(Checked):
     model_config = ConfigDict(frozen=True, strict=True)
 
     name: ClassVar[str]
+
+    def check(self, settings: Settings) -> None:
+        """Raise `FieldProblem` if the server lacks something that this needs."""
 
     def resolved(self) -> dict[str, Any]:
         return {"name": self.name, **self.model_dump(mode="json")}

@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import DirectoryPath, Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MEGABYTE = 2**20
@@ -50,6 +50,31 @@ class Settings(BaseSettings):
     verify_memory_bytes: int = Field(default=1024 * MEGABYTE, ge=256 * MEGABYTE)
     """The address space of one verifier process."""
 
+    sql_databases: DirectoryPath | None = None
+    """A folder of SQLite databases for the sql verifier; the example `shop` alone if not set."""
+    sql_seconds: float = Field(default=2.0, ge=0.01, le=30)
+    """CPU time for one query."""
+    sql_rows: int = Field(default=100_000, ge=1)
+    """The most rows that a query may give."""
+
+    reward_model: str | None = Field(default=None, min_length=1)
+    """A Hugging Face sequence classifier for the reward-model verifier: a hub name or a folder."""
+    reward_model_tokens: int = Field(default=4096, ge=8)
+    """The most tokens of a prompt and reply that the reward model reads, if its own window is no smaller."""
+
+    judge_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    """The base URL of an OpenAI-compatible server, such as http://127.0.0.1:8001/v1."""
+    judge_model: str | None = Field(default=None, validate_default=True)
+    """The name of its model."""
+    judge_api_key: SecretStr | None = None
+    """Its bearer key."""
+    judge_concurrency: int = Field(default=32, ge=1)
+    """Questions put to the judge at once."""
+    judge_seconds: float = Field(default=30.0, gt=0)
+    """The time for one question, retries included."""
+    judge_max_tokens: int = Field(default=1024, ge=1)
+    """The longest reply that the judge may give, thinking included."""
+
     max_body_bytes: int = Field(default=64 * MEGABYTE, ge=1)
     """The largest request body, after decompression."""
     max_request_responses: int = Field(default=16_384, ge=1)
@@ -63,7 +88,14 @@ class Settings(BaseSettings):
     deadline_seconds: float = Field(default=100.0, gt=0)
     """A request that takes longer gets 504."""
 
-    @field_validator("api_key")
+    @field_validator("judge_model")
+    @classmethod
+    def _check_judge(cls, model: str | None, others: ValidationInfo) -> str | None:
+        if others.data.get("judge_url") and not model:
+            raise ValueError("is needed with a judge's URL")
+        return model
+
+    @field_validator("api_key", "judge_api_key")
     @classmethod
     def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key is not None else None

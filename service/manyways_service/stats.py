@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
+from typing import Any
 
 from manyways.wire.reply import Stats
 
@@ -14,19 +16,17 @@ def pass_at_k(size: int, correct: int, k: int) -> float:
 def group_stats(
     correct: Sequence[bool] | None, clusters: Sequence[int] | None, collapsed: bool | None
 ) -> Stats:
-    stats = Stats(collapsed=collapsed)
+    figures: dict[str, Any] = {"collapsed": collapsed}
     if correct is not None:
         size = len(correct)
-        stats.accuracy = sum(correct) / size
         ks = sorted({size, *(2**power for power in range(size.bit_length()))})
-        stats.pass_at_k = {k: pass_at_k(size, sum(correct), k) for k in ks}
+        figures["accuracy"] = sum(correct) / size
+        figures["pass_at_k"] = {k: pass_at_k(size, sum(correct), k) for k in ks}
     if clusters is not None:
         shares = [count / len(clusters) for count in Counter(clusters).values()]
-        stats.distinct_strategies = len(shares)
-        stats.effective_strategies = math.exp(-math.fsum(share * math.log(share) for share in shares))
-        stats.largest_cluster_share = max(shares)
+        figures["distinct_strategies"] = len(shares)
+        figures["effective_strategies"] = math.exp(-math.fsum(share * math.log(share) for share in shares))
+        figures["largest_cluster_share"] = max(shares)
     if correct is not None and clusters is not None:
-        stats.distinct_correct_strategies = len(
-            {c for c, right in zip(clusters, correct, strict=True) if right}
-        )
-    return stats
+        figures["distinct_correct_strategies"] = len(set(compress(clusters, correct)))
+    return Stats(**figures)

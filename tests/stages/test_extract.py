@@ -58,13 +58,30 @@ def chat(value):
         ("Since x cannot be negative, the answer is 5.", "5"),
         ("The answer is **18** eggs.", "18 eggs"),
         ("The answer is 2**3**2", "2**3**2"),
-        ("Subtract three. So x = 5.", "5"),
+        ("Subtract three. So x = 5.", "x = 5"),
         ("2 + 3 = 5\n#### 5 apples", "5 apples"),
         ("<answer>There are 5 apples.</answer>", "5 apples"),
+        (r"One possibility is \boxed{4}. Another is \boxed{6}.", None),
+        (r"It is \boxed{4} or \boxed{6}.", "4 or 6"),
+        (r"The maximum is \boxed{5} and the minimum is \boxed{2}.", "5, 2"),
+        ("The answer is 5. Wait, no, it should be 6.", "6"),
+        ("The answer is 5. The answer is correct.", "5"),
+        ("The answer is not 5.", None),
+        ("Since $y = 2$, we have $x = 3$. I hope this helps.", "x = 3"),
+        ("Thus the roots are:\n- 2\n- 3", "2; 3"),
+        ("The answer is St. John's. It is in Canada.", "St. John's"),
+        ('{"working": "1 + 1", "answer": "2"}', "2"),
+        ("A careful reading shows that option C is right.", "(C)"),
     ],
 )
 def test_final_answer(response, answer):
     assert extract(response).answer == answer
+
+
+def test_a_number_that_the_prompt_gives_is_not_taken_for_the_answer():
+    prompt = "Ann saves $3 a day. How much does she have after 6 days?"
+    assert extract("After 6 days she has $18.", prompt).answer == "$18"
+    assert extract("Ann saves $3 a day.", prompt).answer is None
 
 
 def test_a_truncated_response_has_no_answer():

@@ -9,3 +9,10 @@ def numbered(number, size=2):
     """A group whose first response alone is right, and whose answers identify it."""
     responses = [f"\\boxed{{{number + 1000 * place}}}" for place in range(size)]
     return {"id": number, "reference": number, "responses": responses}
+
+
+def verdicts(scorer, reference, *answers, prompt="", **options):
+    """Of each answer, put in a box."""
+    responses = [f"\\boxed{{{answer}}}" for answer in answers]
+    group = {"prompt": prompt, "reference": reference, "responses": responses}
+    return scorer.score([group], method="grpo", partitioner="none", **options).groups[0].verdicts

@@ -9,6 +9,8 @@ KEPT_CHARACTERS = 16_384
 
 def shorten(response: Chat) -> tuple[Chat, bool]:
     """What is worth sending or reading of a response, and whether it ran away."""
+    if isinstance(response, str) and 4 * len(response) <= MAX_RESPONSE_BYTES:
+        return response, False
     messages = policy_messages(response)
     if sum(len(m.thinking.encode()) + len(m.text.encode()) for m in messages) > MAX_RESPONSE_BYTES:
         return "\n".join(f"{m.thinking}\n{m.text}" for m in messages)[:KEPT_CHARACTERS], True

@@ -1,55 +1,68 @@
 """The final answer that a reply commits to. Every scan is linear in the length of the reply."""
 
 import re
+from dataclasses import dataclass
 
-from manyways_service.notation.braces import closing_brace
+from manyways_service.extract.boxes import joined_contents, last_boxes, with_what_follows
+from manyways_service.extract.closing import closing_answer, stated_value, without_markup
+from manyways_service.extract.commitment import after_retraction, is_denied, is_doubted, leaves_it_open
+from manyways_service.extract.sentences import sentences
+from manyways_service.records import Marker
 
 MAX_ANSWER_CHARACTERS = 1000
 
-_BOX = re.compile(r"\\(?:boxed|fbox) {0,3}(?:(?=\{)|(?<= )(?P<bare>[^\s$]{1,100}))")
-_NAME = r"(?<![a-zA-Z\\])[a-zA-Z](?:_\{?\w\}?)? ?= ?"
-_NAME_BEFORE_BOX = re.compile(rf"{_NAME}\Z")
-_BETWEEN_LISTED_BOXES = re.compile(
-    rf"(?:[\s$,;*•.-]|\d[.)]|\\[()\[\], ]|\\q?quad|\\text\{{|\}}|and|or)*(?:{_NAME})?"
-)
+_WINDOW = 2 * MAX_ANSWER_CHARACTERS
 _ANSWER_TAG = re.compile(r"<(/?)answer>", re.IGNORECASE)
 _PHRASE = re.compile(
-    r"(?P<sure>(?i:\b(?:answer is\b:?|final answer ?[:：])|^[# ]{0,8}final answer$))"
-    r"|(?i:\banswer ?[:：])|^A:|(?<!#)####(?= ?[-$\d][^\n]{0,60}\Z| ?[-$\d][^\n ]{0,60} {0,9}$)",
+    r"(?P<sure>(?i:\banswers? (?:to (?:the|this|your) \w+ )?"
+    r"(?:is|are|(?:should|must|would|will) be)\b:?"
+    r"|final answers?\*{0,2} ?[:：]|^[#* ]{0,8}final answers?\*{0,2} *$)"
+    r"|(?:答案[是为]?|故选|^答(?=[:：]))[:：]?)"
+    r"|(?i:\banswers?\*{0,2} ?[:：]|^#{1,4} answer *$"
+    r"|\b(?:final|most likely) diagnosis(?: is\b|\*{0,2}:))|^A:"
+    r"|(?<!#)####(?= ?[-$\d][^\n]{0,60}\Z| ?[-$\d][^\n ]{0,60} {0,9}$| [^\n]{1,30}\Z)",
     re.MULTILINE,
 )
-_NOT_COMMITTED = re.compile(
-    r"(?:(?:n't|not) (?:think|believe|sure|say)|\b(?:doubt|whether|if|suppose|assume|maybe|perhaps))"
-    r"(?: that)? (?:the|my|our) (?:\w+ )?\Z",
-    re.IGNORECASE,
+_NO_VALUE_FOLLOWS = re.compile(
+    r" *\n\s*1[.)] +[A-Z*]| (?:indeed |therefore )?(?:correct|right|verified|confirmed|reasonable|consistent"
+    r"|valid"
+    r"|rounded|expressed|given (?:in|to)|in (?:the|its|simplest|lowest)|unique|based on|an integer"
+    r"|divisible)\b"
 )
-_NUMBERED_STEPS = re.compile(r" *\n\s*1[.)] +\S")
-_BOLD = re.compile(r"(?<![\w)}])\*\*([^*\n]{1,200})\*\*")
+_HEDGING_WORD = re.compile(r"\b(?:maybe|perhaps) (?:the|my|our) (?:\w+ )?\Z", re.IGNORECASE)
+_ADVERB = re.compile(r"^(?:,? ?(?:therefore|thus|then|indeed|simply|just|actually|clearly|that)\b,? )+")
+_LOOKS_MATHEMATICAL = re.compile(r"[-−$\\(\d]|[A-Z]\W*$|[a-z] ?= ?")
 _LEADING_VALUE = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\S+")
-_SENTENCE_END = re.compile(r"(?<!\\)[.。](?:\*\*)?(?:\s|$)|\n")
-_EXPLANATION = re.compile(r",? \(?(?:because|since|which)\b")
-_DISPLAY = re.compile(r"\$\$.*?\$\$|\\\[.*?\\\]", re.DOTALL)
-_LOOKS_MATHEMATICAL = re.compile(r"[-−$\\(\d]")
-_ASSERTION = re.compile(r"\b(?:is|are|equals) |^(?:So|Thus|Therefore|Hence),? (?:[a-z] ?= ?)?")
-_DOUBT = re.compile(
-    r"\b(?:not|never|cannot|maybe|perhaps|might|could|if|whether|doubt|suppose|assume|what|or)\b|n't|\?", re.I
-)
 _PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? [a-z]{2,}", re.IGNORECASE)
+_EXPLANATION = re.compile(
+    r",? \(?(?:because|since)\b|, not\b|,? which (?!is (?:about |approximately )?[-\d$\\])"
+)
+_JSON_FIELD = re.compile(r'"(?:final_)?answer" ?: ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))\s*\}[\s`]*\Z')
+_FULL_STOP = re.compile(r"(?<!\.)[.。]$")
+_ONLY_A_NUMBER = re.compile(r" (-?\d+)\.?")
+_FENCE = re.compile(r"```(?:\w+\n)?")
 
 
-def final_answer(reply: str) -> str | None:
+@dataclass(frozen=True)
+class Final:
+    answer: str | None
+    marker: Marker | None
+    passage: str = ""
+
+
+def final_answer(reply: str, prompt: str = "") -> Final:
     tagged = _tagged(reply)
-    text = _BOLD.sub(r"\1", reply if tagged is None else tagged)
-    boxes = list(_BOX.finditer(text))
-    if boxes:
-        answer, end = _last_boxes(text, boxes)
-        answer = _correction(text[end:]) or answer
-    elif (announced := _after_phrase(text)) is not None:
-        answer = announced
-    else:
-        answer = _unmarked(text) if tagged is None else _asserted(text) or text
-    answer = _unwrapped(answer) if len(answer) <= MAX_ANSWER_CHARACTERS else ""
-    return answer or None
+    text = reply if tagged is None else tagged
+    found = _boxed(text, prompt) or _in_json(text) or _announced(text, prompt)
+    if found is None and tagged is None:
+        found = Final(closing_answer(text[-_WINDOW:], prompt), None)
+    elif found is None:
+        is_long = len(sentences(text[-_WINDOW:])) > 1 and _PROSE.search(text)
+        found = Final(
+            (is_long and closing_answer(text[-_WINDOW:], prompt)) or _value_in(text[:_WINDOW]), "tag"
+        )
+    answer = _unwrapped(found.answer) if found.answer and len(found.answer) <= MAX_ANSWER_CHARACTERS else ""
+    return Final(answer or None, found.marker, found.passage)
 
 
 def _tagged(reply: str) -> str | None:
@@ -60,88 +73,82 @@ def _tagged(reply: str) -> str | None:
     return reply[tags[-2].end() : tags[-1].start()].strip() if tags[-1][1] else ""
 
 
-def _last_boxes(text: str, boxes: list[re.Match[str]]) -> tuple[str, int]:
-    """The last box and where it ends. Boxes listed with it belong to it, so that guesses earn nothing."""
-    answer, end = _box(text, boxes[-1])
-    contents, start = [_name_before(text, boxes[-1]) + answer], boxes[-1].start()
-    for box in reversed(boxes[-50:-1]):
-        content, box_end = _box(text, box)
-        if box_end > start:
-            break
-        between = text[box_end:start]
-        if len(between) > 40 or not _BETWEEN_LISTED_BOXES.fullmatch(between):
-            break
-        contents.insert(0, _name_before(text, box) + content)
-        start = box.start()
-    # "x = 5" and a bare "5" are one answer given twice.
-    listed = [
-        item
-        for item in dict.fromkeys(contents)
-        if not any(c.endswith((f"={item}", f"= {item}")) for c in contents)
-    ]
-    return ", ".join(listed) if answer and len(listed) > 1 else answer, end
-
-
-def _name_before(text: str, box: re.Match[str]) -> str:
-    name = _NAME_BEFORE_BOX.search(text, max(box.start() - 10, 0), box.start())
-    return name[0] if name else ""
-
-
-def _box(text: str, box: re.Match[str]) -> tuple[str, int]:
-    if box["bare"]:
-        return box["bare"], box.end()
-    close = closing_brace(text, box.end(), within=MAX_ANSWER_CHARACTERS + 2)
-    return ("", len(text)) if close is None else (text[box.end() + 1 : close].strip(), close + 1)
-
-
-def _correction(text: str) -> str | None:
-    """A value that the text after a box announces in its place. Checking or explaining it does not count."""
-    value = _after_phrase(text, only_sure=True)
-    if not value or not _LOOKS_MATHEMATICAL.match(value):
+def _boxed(text: str, prompt: str) -> Final | None:
+    last, earlier = last_boxes(text)
+    if not last:
         return None
-    leading = _LEADING_VALUE.match(value)
-    return leading[0] if leading and _PROSE.search(value) and not _DOUBT.search(value) else value
+    answer, before, after = joined_contents(text, last), text[: last[0].start], text[last[-1].end :]
+    later = _announced(after, prompt, only_sure=True)
+    if later and later.answer and _LOOKS_MATHEMATICAL.match(later.answer):
+        value = later.answer
+        leading = _LEADING_VALUE.match(value)
+        if leading and _PROSE.search(value) and not re.search(r"\b(?:or|and|not|if|for)\b", value):
+            value = leading[0]
+        if not _restates(value, answer):
+            return Final(value, "phrase", later.answer)
+    elif (rest := after_retraction(after)) is not None:
+        return Final(closing_answer(rest[-_WINDOW:], prompt), "phrase")
+    has_rival = any(box.content != last[-1].content for box in earlier)
+    if is_denied(before) or leaves_it_open(after) or (has_rival and is_doubted(before)):
+        return Final(None, "box")
+    return Final(answer, "box", with_what_follows(text, last))
 
 
-def _after_phrase(text: str, only_sure: bool = False) -> str | None:
-    phrases = [
-        phrase
-        for phrase in _PHRASE.finditer(text)
-        if (phrase["sure"] or not only_sure) and not _NUMBERED_STEPS.match(text, phrase.end())
-    ]
-    if not phrases:
+def _restates(value: str, boxed: str) -> bool:
+    return re.sub(r"[\s$]", "", _unwrapped(value)) == re.sub(r"[\s$]", "", boxed)
+
+
+def _in_json(text: str) -> Final | None:
+    field = _JSON_FIELD.search(text[-_WINDOW:])
+    return field and Final((field[1] or field[2]).replace("\\\\", "\\"), "phrase")
+
+
+def _last_phrase(text: str, only_sure: bool) -> re.Match[str] | None:
+    # It is nearly always on the last line, which saves a slow scan of the rest.
+    for start in dict.fromkeys((text.rfind("\n") + 1, 0)):
+        for phrase in reversed(list(_PHRASE.finditer(text, start))):
+            if (phrase["sure"] or not only_sure) and not _NO_VALUE_FOLLOWS.match(text, phrase.end()):
+                return phrase
+    return None
+
+
+def _announced(text: str, prompt: str, only_sure: bool = False) -> Final | None:
+    phrase = _last_phrase(text, only_sure)
+    if phrase is None:
         return None
-    phrase = phrases[-1]
-    if _NOT_COMMITTED.search(text, max(phrase.start() - 40, 0), phrase.start()):
-        return None
-    rest = text[phrase.end() :].lstrip(" \t\n*:")[: 2 * MAX_ANSWER_CHARACTERS]
-    if display := _DISPLAY.match(rest):
-        return display[0]
-    sentence = _EXPLANATION.split(_SENTENCE_END.split(rest, maxsplit=1)[0], maxsplit=1)[0]
-    return _asserted(sentence) or sentence
+    before, rest = text[: phrase.start()], text[phrase.end() :]
+    if not before.endswith("\n") and (is_denied(before) or _HEDGING_WORD.search(before[-40:])):
+        return Final(None, "phrase")
+    if number := _ONLY_A_NUMBER.fullmatch(rest):
+        return Final(number[1], "phrase")
+    rest = _FENCE.sub("", without_markup(rest[:_WINDOW])).lstrip(" \t\n*:}") + rest[_WINDOW:]
+    is_list = re.match(r"(?:[-•]|1[.)]) +\S.*\n+ *(?:[-•]|2[.)]) ", rest)
+    first, *others = sentences((":\n" if is_list else "") + rest[:_WINDOW]) or [""]
+    if others and not phrase["sure"] and len(first.split()) > 6 and _PROSE.search(first):
+        return None  # "Answer:" heads the whole solution.
+    after = " ".join(others) + rest[_WINDOW:]
+    if (retracted := after_retraction(f"{first} {after}")) is not None:
+        return Final(closing_answer(retracted[-_WINDOW:], prompt), "phrase")
+    if leaves_it_open(after) or first.endswith("?"):
+        return Final(None, "phrase")
+    value = _value_in(_ADVERB.sub("", first.lstrip(": ")))
+    return Final(None if re.match(r"not [-−$\\(\d]", value, re.IGNORECASE) else value, "phrase")
 
 
-def _unmarked(text: str) -> str:
-    """A bare answer, or what the closing sentence asserts; never just the last number seen."""
-    tail = text[-2 * MAX_ANSWER_CHARACTERS :]
-    sentences = [sentence for sentence in _SENTENCE_END.split(tail) if sentence.strip()]
-    if not sentences:
-        return ""
-    is_bare = _DISPLAY.fullmatch(tail) or (len(sentences) == 1 and not _PROSE.search(tail))
-    return _asserted(sentences[-1].strip()) or (text if is_bare else "")
-
-
-def _asserted(sentence: str) -> str:
-    *subject, value = _ASSERTION.split(sentence)
-    if not subject or _DOUBT.search(sentence) or _LOOKS_MATHEMATICAL.match(sentence):
-        return ""
-    return value if _LOOKS_MATHEMATICAL.match(value.lstrip("* ")) else ""
+def _value_in(sentence: str) -> str:
+    claim = _EXPLANATION.split(without_markup(sentence), maxsplit=1)[0]
+    is_sentence = not _LOOKS_MATHEMATICAL.match(claim) and not re.match(r"(?:yes|no)\b", claim, re.IGNORECASE)
+    return (is_sentence and stated_value(claim)) or claim
 
 
 def _unwrapped(answer: str) -> str:
-    answer = answer.strip(" \t\n`").removesuffix(".").removeprefix("**").removesuffix("**").removesuffix(".")
+    answer = _FULL_STOP.sub(
+        "", _FULL_STOP.sub("", answer.strip(" \t\n`")).removeprefix("**").removesuffix("**")
+    )
     for opening, closing in (("$$", "$$"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]")):
         inside = answer[len(opening) : -len(closing)]
         if answer.startswith(opening) and answer.endswith(closing) and closing not in inside:
             return inside.strip()
+    if answer.count("}") > answer.count("{"):  # The phrase was inside \text{}.
+        answer = re.sub(r"\}\s*(?:\\[\])]|\$+)?$", "", answer)
     return answer.strip()

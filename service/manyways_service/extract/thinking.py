@@ -5,9 +5,12 @@ import unicodedata
 from dataclasses import dataclass
 
 from manyways.wire.chat import Chat, as_messages, policy_messages
+from manyways_service.records import PromptTurns
 
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
-_SPECIAL_TOKEN = re.compile(r"<[|｜][\w▁]{1,30}[|｜]>|</s>|<pad>|<eos>|<end_of_turn>")
+_SPECIAL_TOKEN = re.compile(
+    r"<\|im_start\|>(?:user|assistant)|<[|｜][\w▁]{1,30}[|｜]>|</s>|<pad>|<eos>|<end_of_turn>"
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]")
 _TURN_START = re.compile(r"(?:\A|[\n>\]]|assistant:?) *\Z", re.IGNORECASE)
@@ -22,18 +25,27 @@ class Turns:
 
 
 def _clean(text: str) -> str:
-    text = unicodedata.normalize("NFC", text)
-    return _CONTROL.sub(" ", _INVISIBLE.sub("", _SPECIAL_TOKEN.sub("", text.replace("\r\n", "\n"))))
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFC", text))
+    return _CONTROL.sub(" ", _SPECIAL_TOKEN.sub("", text.replace("\r\n", "\n"))) if text else ""
 
 
-def prompt_text(prompt: Chat) -> str:
-    return _clean("\n".join(message.text for message in as_messages(prompt)))
+def prompt_turns(prompt: Chat) -> PromptTurns:
+    if isinstance(prompt, str):
+        return (("user", _clean(prompt)),)
+    # A message's role defaults to `assistant`, which suits only responses.
+    return tuple(
+        (m.role if "role" in m.model_fields_set else "user", _clean(m.text)) for m in as_messages(prompt)
+    )
 
 
 def leaves_thinking_open(prompt: Chat) -> bool:
     """Whether the prompt opens a think tag, as chat templates do, rather than merely mentions one."""
-    messages = as_messages(prompt)
-    text = messages[-1].text if policy_messages(messages[-1:]) else ""
+    text = (
+        prompt
+        if isinstance(prompt, str)
+        else "".join(m.text for m in policy_messages(as_messages(prompt)[-1:]))
+    )
     tags = list(_THINK_TAG.finditer(text))
     if not tags or tags[-1][1]:
         return False
@@ -44,11 +56,16 @@ def leaves_thinking_open(prompt: Chat) -> bool:
 def read_turns(response: Chat, starts_thinking: bool) -> Turns:
     everything: list[str] = []
     reply, thinking = "", starts_thinking
-    for message in policy_messages(response):
-        text = _clean(message.text)
-        everything += [_clean(message.thinking), _THINK_TAG.sub("\n", text)]
+    turns = (
+        [("", response)]
+        if isinstance(response, str)
+        else [(m.thinking, m.text) for m in policy_messages(response)]
+    )
+    for thought, written in turns:
+        text = _clean(written)
+        everything += [_clean(thought), _THINK_TAG.sub("\n", text)]
         # A server that fills `reasoning_content` has taken the tags out of `content`.
-        reply, thinking = _outside_thinking(text, thinking and not message.thinking)
+        reply, thinking = _outside_thinking(text, thinking and not thought)
     return Turns("\n".join(everything).strip(), reply.strip(), thinking)
 
 

@@ -1,14 +1,14 @@
 """A sentence-transformers model, and the cutting of long texts into pieces that it can read whole."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
+
+from manyways_service.features.devices import pick_device, weights_digest
 
 # A static embedding model has no window of its own.
 _LONGEST_PIECE = 8192
@@ -21,25 +21,14 @@ class Piece:
     """Without the model's special tokens."""
 
 
-def pick_device(asked: str) -> torch.device:
-    if asked == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(asked)
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
-        raise ValueError(
-            f"the device {asked!r} was asked for, but torch {torch.__version__} sees "
-            f"{torch.cuda.device_count()} CUDA devices"
-        )
-    return device
-
-
 class Encoder:
     """Not thread-safe: the batcher calls it from one thread."""
 
     def __init__(self, model: str, device: str, max_text_tokens: int) -> None:
         self.device = pick_device(device)
         self._model = SentenceTransformer(model, device="cpu").float().eval()
-        self.digest = _digest(self._model)
+        settings = f"{self._model.max_seq_length} {self._model.default_prompt_name} {self._model.prompts}"
+        self.digest = weights_digest(self._model, settings)
         self._model.to(self.device)
         self._max_text_tokens = max_text_tokens
         # A copy, since the model sets truncation and padding on its own tokenizer.
@@ -88,10 +77,3 @@ class Encoder:
             list(texts), batch_size=len(texts), normalize_embeddings=True, show_progress_bar=False
         )
         return np.asarray(vectors, dtype=np.float32)
-
-
-def _digest(model: SentenceTransformer) -> str:
-    digest = hashlib.sha256(f"{model.max_seq_length} {model.default_prompt_name} {model.prompts}".encode())
-    for weights in model.parameters():
-        digest.update(weights.detach().contiguous().numpy().data)
-    return digest.hexdigest()

@@ -71,13 +71,19 @@ def create_app(settings: Settings, on_failed_start: Callable[[Exception], None])
     async def info() -> dict[str, Any]:
         """The version, device, models and limits, and every component with its parameters."""
         limits = {
-            name: value for name, value in settings if name.startswith(("max_", "deadline_", "verify_"))
+            name: value
+            for name, value in settings
+            if name.startswith(("max_", "deadline_", "verify_", "sql_seconds", "sql_rows"))
         }
         return {
             "version": manyways.__version__,
             "fingerprint": engine.fingerprint or None,
             "device": engine.device,
-            "models": {"embedding": settings.embedding_model},
+            "models": {
+                "embedding": settings.embedding_model,
+                "reward": settings.reward_model,
+                "judge": settings.judge_model,
+            },
             "workers": len(engine.workers.pids),
             "limits": limits,
             **engine.components,

@@ -1,30 +1,24 @@
-"""From respelled text to a tree. An answer parses whole or not at all: a fragment is never taken."""
+"""From respelled text to a tree. Text parses whole or not at all: a fragment is never taken."""
 
 import functools
 import re
-from dataclasses import replace
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
 from lark import Lark, LarkError, Token, Transformer
 
-from manyways_service.notation.tree import Node
+from manyways_service.notation.calls import apply_functions, base_of
+from manyways_service.notation.tree import Node, Unreadable, is_plain_number
 
 MAX_DEPTH = 60
 
-_WORD = re.compile(r"(?<![\\a-zA-Z])(?!and\b)[a-zA-Z]{4,}|^[a-zA-Z ]{3,}$|\b(?:not|yes|no)\b", re.IGNORECASE)
 _SIGNS = {"-": "negative", r"\pm": "plus_minus", r"\mp": "minus_plus"}
-
-
-class Unreadable(ValueError):
-    pass
+_SET_OPERATORS = {r"\cup": "union", r"\cap": "intersection", r"\setminus": "difference"}
 
 
 def parse(respelled: str) -> Node:
-    # Read as products of variables, "listen" and "silent" would be equal.
-    if _WORD.search(respelled):
-        raise Unreadable("it has words in it")
+    """Letters are read as variables, so the caller must have taken any words out."""
     try:
         tree = _parser().parse(respelled)
     except LarkError:
@@ -35,6 +29,12 @@ def parse(respelled: str) -> Node:
         if not (level := [child for node in level for child in node.children]):
             return _without_parentheses(tree)
     raise Unreadable("it is nested too deeply")
+
+
+def listing(items: list[Node], separators: list[str]) -> Node:
+    """The text of a listing has one of `or`, `and`, `;` and `,` for each gap."""
+    marks = [separator.strip(",; ") or separator.strip() for separator in separators]
+    return items[0] if len(items) == 1 else Node("listing", tuple(items), " ".join(marks))
 
 
 @functools.cache
@@ -52,29 +52,58 @@ class _Builder(Transformer[Token, Node]):
     def number(self, items: list[Token]) -> Node:
         return Node("number", text=str(items[0]))
 
+    def based(self, items: list[Token]) -> Node:
+        digits, base = re.findall(r"\{(.*?)\}", items[0])
+        if base == "10" and digits.isdecimal():
+            return Node("number", text=digits)
+        return Node("based", text=f"{digits.upper().lstrip('0') or '0'}_{base}")
+
     def symbol(self, items: list[Token]) -> Node:
         return Node("symbol", text=re.sub(r"[{}]", "", items[0]))
+
+    def indexed(self, items: list[Any]) -> Node:
+        return Node("indexed", (items[1],), str(items[0]))
+
+    def number_class(self, items: list[Token]) -> Node:
+        return Node("class", text=items[0][1:])
 
     def function(self, items: list[Any]) -> Node:
         return Node("function", tuple(items[1:]), items[0][1:])
 
+    def big_operator(self, items: list[Any]) -> Node:
+        return Node("big_operator", tuple(items[1:]), items[0][1:])
+
+    def listing(self, items: list[Any]) -> Node:
+        return listing(items[::2], items[1::2])
+
     def statement(self, items: list[Any]) -> Node:
         return Node("statement", tuple(items[::2]), " ".join(items[1::2]))
+
+    def union(self, items: list[Any]) -> Node:
+        node: Node = items[0]
+        for operator, operand in zip(items[1::2], items[2::2], strict=True):
+            kind = _SET_OPERATORS[operator]
+            node = Node(kind, (*node.children, operand) if node.kind == kind else (node, operand))
+        return node
 
     def sign(self, items: list[Any]) -> Node:
         operand: Node = items[1]
         return operand if items[0] == "+" else Node(_SIGNS[items[0]], (operand,))
 
     def sum(self, items: list[Any]) -> Node:
+        if len(items) == 3 and items[1] == "-" and items[2].kind == "set":
+            return Node("difference", (items[0], items[2]))
         return Node("sum", (items[0], *(self.sign(items[at : at + 2]) for at in range(1, len(items), 2))))
 
     def term(self, items: list[Any]) -> Node:
         factors = [items[0]]
         for operator, operand in zip(items[1::2], items[2::2], strict=True):
-            if operator == "/" and operand.kind == "product" and operand.text == "implicit":
-                # 1/2x is x/2 to some writers and 1/(2x) to others: guessing would accept wrong answers.
-                raise Unreadable("a division is ambiguous")
-            factors.append(operand if operator == "*" else Node("reciprocal", (operand,)))
+            if operator == "*":
+                factors.append(operand)
+            elif _is_coefficient(factors, operand):
+                factors += [Node("reciprocal", operand.children[:1]), *operand.children[1:]]
+            else:
+                factors.append(Node("reciprocal", (operand,)))
         return Node("product", tuple(factors))
 
     def fraction(self, items: list[Node]) -> Node:
@@ -87,7 +116,7 @@ class _Builder(Transformer[Token, Node]):
     def brackets(self, items: list[Any]) -> Node:
         inside: Node = items[1]
         pair = items[0] + items[2]
-        if inside.kind == "listing":
+        if inside.kind == "listing" and "or" not in inside.text:
             return Node("brackets", inside.children, pair)
         if pair not in ("()", "[]"):
             raise Unreadable("its brackets do not match")
@@ -98,53 +127,29 @@ class _Builder(Transformer[Token, Node]):
 
     def product(self, items: list[Node]) -> Node:
         if any(
-            _base(b).kind == "number" and _base(a).kind in ("number", "symbol") for a, b in pairwise(items)
+            base_of(b).kind == "number" and base_of(a).kind in ("number", "symbol")
+            for a, b in pairwise(items)
         ):
             raise Unreadable("a number follows a factor with no operator")
-        factors = _apply_functions(items)
+        factors = apply_functions(items)
+        if (
+            len(factors) == 2
+            and factors[0].kind == "symbol"
+            and factors[1].kind in ("parentheses", "brackets")
+        ):
+            return Node("product", tuple(factors), "applied")  # f(x), or n(n + 1).
         return factors[0] if len(factors) == 1 else Node("product", tuple(factors), "implicit")
 
 
-def _base(factor: Node) -> Node:
-    while factor.kind in ("power", "degrees", "percent"):
-        factor = factor.children[0]
-    return factor
-
-
-def _apply_functions(items: list[Node]) -> list[Node]:
-    """A function takes the parentheses after it, or else every factor up to the next function."""
-    factors: list[Node] = []
-    rest = list(items)
-    while rest:
-        item = rest.pop(0)
-        if _base(item).kind != "function":
-            factors.append(item)
-            continue
-        count = next((at for at, later in enumerate(rest) if _base(later).kind == "function"), len(rest))
-        if count == 0:
-            raise Unreadable("a function has no argument")
-        if rest[0].kind == "power" and rest[0].children[0].kind == "parentheses":
-            argument, exponent = rest.pop(0).children
-            factors.append(Node("power", (_call(item, argument), exponent)))
-            continue
-        count = 1 if rest[0].kind == "parentheses" else count
-        factors.append(_call(item, rest[0] if count == 1 else Node("product", tuple(rest[:count]))))
-        del rest[:count]
-    return factors
-
-
-def _call(head: Node, argument: Node) -> Node:
-    if head.kind == "function":
-        return Node("call", (argument, *head.children), head.text)
-    if head.kind != "power" or head.children[0].kind != "function":
-        raise Unreadable("a function has no argument")
-    function, exponent = head.children
-    if exponent == Node("negative", (Node("number", text="1"),)):
-        return _call(replace(function, text=f"arc{function.text}"), argument)
-    return Node("power", (_call(function, argument), exponent))
+def _is_coefficient(before: list[Node], divisor: Node) -> bool:
+    """People mean x/2 by 1/2x, but h/(2π) by h/2π."""
+    is_run = (divisor.kind, divisor.text) == ("product", "implicit") and divisor.children[0].kind == "number"
+    return is_run and len(before) == 1 and is_plain_number(before[0])
 
 
 def _without_parentheses(node: Node) -> Node:
     if node.kind == "parentheses":
         return _without_parentheses(node.children[0])
-    return replace(node, children=tuple(map(_without_parentheses, node.children)))
+    if node.kind in ("function", "big_operator"):
+        raise Unreadable("a function has no argument")
+    return Node(node.kind, tuple(map(_without_parentheses, node.children)), node.text)

@@ -1,60 +1,147 @@
 """One spelling for each piece of notation, so that the grammar can stay small."""
 
+import functools
 import re
 from collections.abc import Callable
 
 from manyways_service.notation.braces import closing_brace
+from manyways_service.notation.unicode import as_latex
 
-_PLAIN_NAMES = "arcsin|arccos|arctan|sinh|cosh|tanh|sin|cos|tan|cot|csc|exp|log|ln|sqrt|pi"
-_UNICODE = str.maketrans(
-    {
-        **dict.fromkeys("−–", "-"),
-        **dict.fromkeys("×·⋅", "*"),
-        **{"÷": "/", "，": ",", "（": "(", "）": ")", "≤": "<=", "≥": ">=", "≠": r"\ne "},
-        **{"π": r"\pi ", "∞": r"\infty ", "√": r"\sqrt ", "±": r"\pm ", "∓": r"\mp ", "θ": r"\theta "},
-        **{"∪": r"\cup ", "∈": r"\in ", "∅": r"\{\}", "½": r"\frac12", "¼": r"\frac14", "¾": r"\frac34"},
-    }
+_PLAIN_NAMES = (
+    "(?:arc)?(?:sin|cos|tan|cot|csc)|sinh|cosh|tanh|exp|log|ln|sqrt|pi|theta|alpha|beta|omega|lambda"
 )
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _ARGUMENT = r"(\d|[a-zA-Z]|\\[a-zA-Z]+)"
-_STYLE = re.compile(r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|bf|it)|mbox|boldsymbol|boxed) ?\{")
+_END = r"(?![a-zA-Z])"
+_STYLE = re.compile(
+    r"\\(?:text(?:bf|it|rm|normal|sf|tt)?|math(?:rm|bf|it|sf|cal)|mbox|boldsymbol|bm|boxed|fbox|operatorname"
+    r"|underline|emph|ce|pu|si|SI|num|unit) ?\{"
+)
+_SYNONYMS = {
+    **dict.fromkeys(("times", "cdot", "ast", "cdotp"), "*"),
+    **dict.fromkeys(("le", "leq", "leqslant", "leqq"), "<="),
+    **dict.fromkeys(("ge", "geq", "geqslant", "geqq"), ">="),
+    **dict.fromkeys(("lvert", "rvert", "vert"), "|"),
+    **dict.fromkeys(("emptyset", "varnothing"), r"\{\}"),
+    **dict.fromkeys(("ldots", "cdots", "dotsc", "dotsb", "dotsm"), r"\dots "),
+    **dict.fromkeys(("dfrac", "tfrac", "cfrac", "nicefrac"), r"\frac"),
+    **dict.fromkeys(("dbinom", "tbinom"), r"\binom"),
+    **dict.fromkeys(("sim", "simeq", "cong", "doteq"), r"\approx "),
+    **dict.fromkeys(("backslash", "smallsetminus"), r"\setminus "),
+    **dict.fromkeys(("degree", "textdegree"), "°"),
+    **dict.fromkeys(("lor", "vee"), " or "),
+    **dict.fromkeys(("land", "wedge"), " and "),
+    **dict.fromkeys(("mod", "bmod"), " mod "),
+    **dict.fromkeys(("rightarrow", "mapsto"), r"\to "),
+    **dict.fromkeys(("Rightarrow", "Longrightarrow"), r"\implies "),
+    **dict.fromkeys(("quad", "qquad", "therefore"), " "),
+    **dict.fromkeys(("left", "right", "middle", "displaystyle", "textstyle", "limits", "rm", "bf", "it"), ""),
+    **{size + side: "" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")},
+    **{f"var{letter}": f"\\{letter}" for letter in ("epsilon", "phi", "theta", "rho")},
+    **{"div": "/", "lt": "<", "gt": ">", "neq": r"\ne ", "forall": " for all ", "colon": ":", "prime": "'"},
+    **{"langle": "(", "rangle": ")", "lbrace": r"\{", "rbrace": r"\}", "lbrack": "[", "rbrack": "]"},
+    **{"overrightarrow": r"\vec", "widehat": r"\hat", "bigcup": r"\cup ", "textmu": r"\mu ", "euro": ""},
+}
+_NUMBER_CLASSES = {"R": "reals", "Q": "rationals", "Z": "integers", "N": "naturals"}
 
 _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    (r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: "^{" + power[0].translate(_SUPERSCRIPTS) + "}"),
-    (r"\\\\", r" \\row "),
-    (r"(?<=\d)(?:\{,\}|,\\!|\\,) ?(?=\d{3}(?!\d))", ""),
-    (r"\\?\$|\\[()\[\]!]|[€£¥]|\\(?:left|right|[bB]igg?[lr]?|displaystyle)(?![a-zA-Z])", ""),
-    (r"\\[,;: ]|\\q?quad|~|\s+", " "),
-    (r"\\[dtc](frac|binom)", r"\\\1"),
-    (r"\\(?:times|cdot)(?![a-zA-Z])", "*"),
-    (r"\\div(?![a-zA-Z])", "/"),
+    (r"\\\\(?:\[\d+\w\w\])?", r" \\row "),
+    (r"(?<=\d)(?:\{,\}|,\\!|\\,|\\ ) ?(?=\d{3}(?!\d))", ""),
+    (r"(?<=\d)\{,\}(?=\d)", "."),
+    (r"\$ *, *\$", ", "),
+    (r"<su([pb])>([^<>]*)</su[pb]>", lambda m: f"{'^' if m[1] == 'p' else '_'}{{{m[2]}}}"),
+    (r"(?<=[\d}])\.(?= ?(?:\\right)?[)\]])", ""),
+    (r"\\(?:left|right)\.|\\(?:begin|end)\{(?:align|equation|gather)(?:ed)?\*?\}|&(?= ?=)", ""),
+    (r"\\?\$|\\[()\[\]!]|[€£¥₹]", ""),
+    (r"(?:^|(?<= ))~(?= ?\d)", r"\\approx "),
+    (r"\\[,;: ]|~|\s+", " "),
+    (
+        r"\\not ?(=|\\in|\\mid|\\equiv)",
+        lambda m: {"=": r"\ne ", r"\mid": r"\nmid"}.get(m[1], rf"\not{m[1][1:]}"),
+    ),
+    (r"\\([a-zA-Z]+)", lambda m: _SYNONYMS.get(m[1], m[0])),
     (r"\*\*", "^"),
-    (r"\\le(?:q|qslant)?(?![a-zA-Z])", "<="),
-    (r"\\ge(?:q|qslant)?(?![a-zA-Z])", ">="),
-    (r"\\lt(?![a-zA-Z])", "<"),
-    (r"\\gt(?![a-zA-Z])", ">"),
-    (r"\\neq(?![a-zA-Z])", r"\\ne "),
-    (r"\\[lr]vert(?![a-zA-Z])", "|"),
-    (r"\\(?:emptyset|varnothing)", r"\\{\\}"),
-    (r"\\mathbb ?\{R\}", r"(-\\infty,\\infty)"),
-    (r"\\operatorname\{([a-z]+)\}", r"\1"),
-    (r"\^ ?(?:\\circ|\{ ?\\circ ?\})|\\degree|\bdegrees?\b", "°"),
-    (r"\\%|\bpercent\b", "%"),
-    (rf"(?<![\\a-zA-Z])({_PLAIN_NAMES})(?![a-zA-Z])", r"\\\1"),
-    (r"\\(begin|end)\{[pb]?matrix\}", r"\\\1matrix "),
+    (r"(?<![\d)}a-zA-Z]) ?!=| != ", r" \\ne "),
+    (r"\.\.\.+", r"\\dots "),
+    (r"\+/-", r"\\pm "),
+    (r"\^(?:\{('+)\}|('))", r"\1\2"),
+    (
+        r"\\mathbb ?\{?([RQZN])\}? ?(\^ ?\{?[+*]\}?|_\{?(?:\+|> ?0|>= ?1)\}?)?(_\{?(?:>= ?)?0\}?)?",
+        lambda m: f"\\{_NUMBER_CLASSES[m[1]]}{'plus' if m[2] else 'zero' if m[3] else ''} ",
+    ),
+    (
+        r"(\\in) ?([RQZN])(\^\{?[+*]\}?)?(?![a-zA-Z_])",
+        lambda m: f"\\in \\{_NUMBER_CLASSES[m[2]]}{'plus' if m[3] else ''} ",
+    ),
+    (rf"(?:\{{ ?\}})?\^ ?(?:\{{ ?(?:\\circ|°|o) ?\}}|\\circ|°)|\\circ{_END}|\b[dD]eg(?:rees?)?\b", "°"),
+    (r"(\d+) ?° ?(\d+) ?'(?: ?(\d+) ?(?:''|\"))?", lambda m: f"({m[1]}+{m[2]}/60+{m[3] or 0}/3600)°"),
+    (r"\b([a-z])(\([a-z]\))? ?\\equiv(?!.*mod)", lambda m: f"{m[1]}{m[2] or '(x)'} ="),
+    (r"\\%|\bper ?cent\b", "%"),
+    (r"\\pmod ?(?:\{([^{}]*)\}|(\w+))|\( ?mod(?:ulo)? ([^()]*)\)|\bmodulo\b", r" mod \1\2\3"),
+    (r"(?<=\d) ?(?:\^ ?\{? ?)?(?:st|nd|rd|th)\b\}?", ""),
+    (rf"(?<![\\a-zA-Z])(?:[iI]nfinity|inf|oo){_END}", r"\\infty "),
+    (r"(?<![\\a-zA-Z])log(2|10)(?=\()", r"\\log_{\1}"),
+    (r"(?<![\\a-zA-Z])(?:a(sin|cos|tan)|(cbrt))(?=\()", lambda m: rf"\arc{m[1]}" if m[1] else r"\sqrt[3]"),
+    (rf"(?<![\\a-zA-Z])({_PLAIN_NAMES}){_END}", r"\\\1"),
+    (r"(?<![\\a-zA-Z])(sec|min|max|gcd|lcm|floor|ceil)(?= ?\([^()]*[\d,/x])", r"\\\1"),
+    (r"(?<![\\a-zA-Z])abs\(([^()]*)\)", r"|\1|"),
+    (r"(\\(?:min|max)) ?\\\{(.*?)\\\}", r"\1(\2)"),
+    (r"(?<![\w\\])C ?\((\w+), ?(\w+)\)|\bC_\{?(\d+|n)\}?\^\{?(\d+|[kmr])\}?", r"\\binom{\1\3}{\2\4}"),
+    (r"(?<=angle )([A-Z]) ([A-Z]) ([A-Z])\b", r"\1\2\3"),
+    (
+        r"\\(hat|bar|vec|d?dot|tilde|angle|triangle)(?![a-z]) ?(?:\{ ?(\\?[a-zA-Z]+) ?\}|([A-Z]{1,3}|[a-z]))",
+        r"\\\1{\2\3}",
+    ),
+    (r"\\(?:bar|dot) ?\{?(\d)\}?|\\overline ?(\d)", r"\\overline{\1\2}"),
+    (r"(?<![\w.])(\d*\.\d*)\((\d+)\)$", r"\1\\overline{\2}"),
+    (r"(?<![\w.])(\d*\.\d*?)(\d{1,6}?)\2{2,}\\dots", r"\1\\overline{\2}"),
+    (r"(?<=\d\d)\\dots $", ""),
+    (r"(?<![\w.^])(?:\( ?)([\dA-F]+) ?\)_\{?(\d+)\}?", r"\\based{\1}{\2}"),
+    (
+        r"(?<![\w.^])(\d[\dA-F]*(?:\.\d+)?|[A-F][\dA-F]+) ?(?:_\{(\d+)\}|_(\d+)|(?:in )?base (\d+)"
+        r"|\(base (\d+)\))",
+        lambda m: _based(m),
+    ),
+    (r"\b0(?:b([01]+)|x([\da-fA-F]{2,}))\b", lambda m: rf"\based{{{m[1] or m[2]}}}{{{2 if m[1] else 16}}}"),
+    (r" (?=_)", ""),
+    (r"_ ?\{ *\\?(\w+) *\}", r"_{\1}"),
+    (r"(?<=[a-zA-Z])_([a-z]{3,}|\d{2,})\b", r"_{\1}"),
+    (r"(?<=[a-zA-Z])(\^(?:\d|\{[^{}]*\}))(_(?:\w|\{\w+\}))", r"\2\1"),
+    (
+        r"(?:[(\[] ?)?\\begin\{(?:array\}\{[lcr| ]*|matrix)\}(.*?)\\end\{\w+\}(?: ?[)\]])?",
+        r"\\beginmatrix \1\\endmatrix",
+    ),
+    (r"\\(begin|end)\{[pb]matrix\}", r"\\\1matrix "),
     (rf"\\(frac|binom) *{_ARGUMENT} *(?:{_ARGUMENT}|(?=\{{))", lambda m: _braced(*m.groups())),
     (rf"\\(frac|binom) *\{{([^{{}}]*)\}} *{_ARGUMENT}", lambda m: _braced(*m.groups())),
-    (r"(?<![\d.^_/])(\d+) *\\frac\{(\d+)\}\{(\d+)\}", lambda m: _mixed_number(m)),
+    (r"(?<![\d.^_/])(\d+) *\\frac *\{ *(\d+) *\} *\{ *(\d+) *\}", lambda m: _mixed_number(m)),
     (r"(?<![\d.^_/])(\d+) +(\d+)/(\d+)(?![\d.])", lambda m: _mixed_number(m)),
-    (r"\|([^|]+)\|", r"\\abs{\1}"),
+    (r"(?<=\d) ?[xX] ?(?=10 ?\^)|(?<=\d) x (?=\d)", "*"),
+    (r"^(-? ?[1-9]\d{0,2}(?: \d{3})+(?:\.\d+)?)(?= [a-zA-Z]|$)", lambda m: m[0].replace(" ", "")),
+    (r"(?<![\\\w}^_])\{([^{}|:]*[a-z][^{}|:]*[|:][^{}]*[<>=][^{}]*)\}", r"\\{\1\\}"),
+    (
+        rf"(\\\{{(?:[^|:{{}}]|\{{\w\}})*?[a-z][^|:{{}}]*?)(?:\||\\mid{_END}|:(?! ?\d+ ?(?:,|\\\}}))"
+        r"|such that)",
+        r"\1\\suchthat ",
+    ),
     (r" +", " "),
 ]
 _COMPILED_RULES = [(re.compile(pattern), replacement) for pattern, replacement in _RULES]
-_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
+_SI_UNITS = re.compile(r"\\(?:SI|qty)\{([^{}]*)\}\{([^{}]*)\}")
+_BRACKETED = re.compile(r"(?:[(\[]|\\\{)[^()\[\]]*?\d,\d")
+_DOUBLED_BACKSLASH = re.compile(r"\\\\(?=[a-zA-Z]{2}|[{}])")
+_BEFORE_AN_OPENING_BAR = frozenset("+-*/^=<>,([{")
 
 
 def _braced(command: str, first: str, second: str | None) -> str:
     return f"\\{command}{{{first}}}" + (f"{{{second}}}" if second else "")
+
+
+def _based(match: re.Match[str]) -> str:
+    digits, base = match[1], next(filter(None, match.groups()[1:]))
+    # With no digit 2 in base 2, 2C_2 is a product.
+    is_valid = len(base) <= 2 and all(int(digit, 16) < int(base) for digit in digits.replace(".", ""))
+    return rf"\based{{{digits}}}{{{base}}}" if is_valid else match[0]
 
 
 def _mixed_number(match: re.Match[str]) -> str:
@@ -65,17 +152,36 @@ def _mixed_number(match: re.Match[str]) -> str:
 
 def _unstyled(text: str) -> str:
     while (style := _STYLE.search(text)) and (close := closing_brace(text, style.end() - 1, len(text))):
-        before, inside = text[: style.start()], text[style.end() : close]
-        inside = f"{{{inside}}}" if before.endswith(("^", "_")) else f" {inside}"
-        text = before + inside + text[close + 1 :]
+        before, inside, after = text[: style.start()], text[style.end() : close], text[close + 1 :]
+        if before.endswith(("^", "_")):
+            inside = f"{{{inside}}}"
+        elif after[:1].isalpha():
+            inside += " "
+        text = before + ("" if before.endswith(("^", "_", "{", "/")) else " ") + inside + after
     return text
 
 
+def _with_paired_bars(text: str) -> str:
+    """|x| as a command that nests. A lone bar means "divides"."""
+    first, *pieces = text.split("|")
+    if len(pieces) % 2:
+        return text.replace("|", r"\mid ")
+    depth = 0
+    for piece in pieces:
+        opens = depth == 0 or first.rstrip()[-1:] in _BEFORE_AN_OPENING_BAR
+        depth += 1 if opens else -1
+        first += (r"\abs{" if opens else "}") + piece
+    return first
+
+
+@functools.lru_cache(maxsize=1024)
 def respell(text: str) -> str:
-    text = _unstyled(text).translate(_UNICODE)
+    if "begin" not in text:  # Data sets often hold LaTeX that was escaped twice.
+        text = _DOUBLED_BACKSLASH.sub(r"\\", text)
+    text = _unstyled(_SI_UNITS.sub(lambda m: m[1] + " " + m[2].replace("\\", " "), as_latex(text)))
     for pattern, replacement in _COMPILED_RULES:
         text = pattern.sub(replacement, text)
     # Between brackets, "1,200" is more likely to be two entries.
-    if not re.search(r"[(\[]|\\\{", text):
+    if not _BRACKETED.search(text):
         text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-    return text.strip().removesuffix(".").strip()
+    return _with_paired_bars(text).strip(" ,;").removesuffix(".").strip()

@@ -1,10 +1,10 @@
 from typing import ClassVar
 
-from manyways_service.notation.parse import Unreadable, parse
+from manyways_service.notation.reading import read
 from manyways_service.notation.spelling import respell
-from manyways_service.notation.tree import written_form
+from manyways_service.notation.tree import is_variable, variables, written_form
 from manyways_service.partition.base import Candidates, Partition, Partitioner
-from manyways_service.records import Runtime
+from manyways_service.records import CallFailed, OverBudget, Runtime
 
 _LONGEST_NAME = 60
 
@@ -15,12 +15,17 @@ class Answer(Partitioner):
     name: ClassVar[str] = "answer"
 
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
-        return await runtime.compute(_partition, group)
+        forms: dict[str, str] = {}
+        for answer in {rollout.answer for rollout in group.rollouts if rollout.answer is not None}:
+            try:
+                forms[answer] = await runtime.isolated(_form, answer)
+            except (OverBudget, CallFailed):
+                forms[answer] = f"text:{answer}"
+        return _partition(group, forms)
 
 
-def _partition(group: Candidates) -> Partition:
+def _partition(group: Candidates, forms: dict[str, str]) -> Partition:
     answers = [rollout.answer for rollout in group.rollouts]
-    forms = {answer: _form(answer) for answer in set(answers) if answer is not None}
     names = {forms[answer]: answer[:_LONGEST_NAME] for answer in sorted(forms, reverse=True)}
     # Responses with no answer share a cluster: failing in a new way is no new strategy.
     labels = [None if answer is None else forms[answer] for answer in answers]
@@ -28,8 +33,13 @@ def _partition(group: Candidates) -> Partition:
 
 
 def _form(answer: str) -> str:
-    respelled = respell(answer)
-    try:
-        return written_form(parse(respelled))
-    except Unreadable:
-        return "text:" + "".join(respelled.casefold().split())
+    readings = read(answer)
+    if not readings:
+        return "text:" + "".join(respell(answer).casefold().split())
+    tree = readings[0].tree
+    if tree.kind == "statement" and set(tree.text.split()) == {"="}:
+        # "x = 5" is 5, and "3 * 5 + 2 = 17" is the expression.
+        values = [side for side in tree.children if not is_variable(side)]
+        if len(values) == 1 or (values and not variables(*values)):
+            tree = next((side for side in values if side.kind != "number"), values[0])
+    return written_form(tree)

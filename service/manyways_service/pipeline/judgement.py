@@ -6,7 +6,8 @@ from decimal import Decimal
 
 from manyways.wire.reply import Verdict
 from manyways.wire.request import Group
-from manyways_service.records import ComponentFailed, Rollout, Runtime
+from manyways_service.extract import reference_answer
+from manyways_service.records import ComponentFailed, Runtime
 from manyways_service.verify import BadReference, Problem, Verification, Verifier
 
 
@@ -18,27 +19,20 @@ class Judgement:
     verdicts: Sequence[Verdict] | None = None
     warnings: Sequence[str] = ()
     degraded: bool = False
+    answers: Sequence[str | None] | None = None
 
 
 async def judge(
-    group: Group,
-    prompt: str,
-    rollouts: Sequence[Rollout],
-    verifier: Verifier,
-    correct_above: float,
-    runtime: Runtime,
+    group: Group, problem: Problem, verifier: Verifier, correct_above: float, runtime: Runtime
 ) -> Judgement:
     """Correctness is the first of: the supplied column, the verifier's verdicts, a high base reward."""
-    references = _references(group)
-    zeros = [0.0] * len(rollouts)
+    zeros = [0.0] * len(problem.rollouts)
     if verifier.needs_reference:
-        runs = group.correct is None and bool(references)
+        runs = group.correct is None and bool(problem.references)
     else:
         runs = group.correct is None or group.base_rewards is None
     try:
-        found = (
-            await verifier.verify(Problem(prompt, references, rollouts), runtime) if runs else Verification()
-        )
+        found = await verifier.verify(problem, runtime) if runs else Verification()
         rewards = group.base_rewards or found.base_rewards
         if group.correct is not None:
             correct = group.correct
@@ -51,21 +45,25 @@ async def judge(
                 "There is nothing to judge by: give a `reference`, `correct` or `base_rewards`."
             )
     except BadReference as cause:
-        verdicts: list[Verdict] = ["bad_reference"] * len(rollouts)
+        verdicts: list[Verdict] = ["bad_reference"] * len(zeros)
         return Judgement(None, group.base_rewards or zeros, verdicts, [f"{cause} {_CONSEQUENCE}"])
     except ComponentFailed as cause:
         warning = f"The verifier {verifier.name!r} failed: {cause}. {_CONSEQUENCE}"
         return Judgement(None, group.base_rewards or zeros, warnings=[warning], degraded=True)
     return Judgement(
-        correct, [float(reward) for reward in rewards or correct], found.verdicts, found.warnings
+        correct,
+        [float(reward) for reward in rewards or correct],
+        found.verdicts,
+        found.warnings,
+        answers=found.answers,
     )
 
 
 _CONSEQUENCE = "The group's rewards and advantages are 0."
 
 
-def _references(group: Group) -> list[str]:
+def references_of(group: Group) -> list[str]:
     if group.reference is None:
         return []
     given = group.reference if isinstance(group.reference, list) else [group.reference]
-    return [item if isinstance(item, str) else f"{Decimal(repr(item)):f}" for item in given]
+    return [reference_answer(item) if isinstance(item, str) else f"{Decimal(repr(item)):f}" for item in given]

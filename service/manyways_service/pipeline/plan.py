@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from manyways.errors import InvalidRequest
-from manyways.wire.request import ScoreRequest
+from manyways.wire.request import ScoreRequest, Spec
+from manyways.wire.validation import FieldProblem
 from manyways_service.methods import METHODS, Method
 from manyways_service.partition import PARTITIONERS, NoPartition, Partitioner
+from manyways_service.registry import Kind, Registry
+from manyways_service.settings import Settings
 from manyways_service.verify import VERIFIERS, Verifier
 
 
@@ -18,10 +21,18 @@ class Plan:
     group_verifiers: list[Verifier]
 
 
-def make_plan(request: ScoreRequest) -> Plan:
-    method = METHODS.resolve(request.method, "method")
-    partitioner = PARTITIONERS.resolve(request.partitioner, "partitioner")
-    verifier = VERIFIERS.resolve(request.verifier, "verifier")
+def make_plan(request: ScoreRequest, settings: Settings) -> Plan:
+    def resolve(registry: Registry[Kind], spec: Spec, at: str) -> Kind:
+        component = registry.resolve(spec, at)
+        try:
+            component.check(settings)
+        except FieldProblem as problem:
+            raise InvalidRequest("invalid_request", str(problem), f"{at}.{problem.field}") from None
+        return component
+
+    method = resolve(METHODS, request.method, "method")
+    partitioner = resolve(PARTITIONERS, request.partitioner, "partitioner")
+    verifier = resolve(VERIFIERS, request.verifier, "verifier")
     group_verifiers = []
     for index, group in enumerate(request.groups):
         at = f"groups[{index}]"
@@ -29,5 +40,5 @@ def make_plan(request: ScoreRequest) -> Plan:
             message = f"The method {method.name!r} needs clusters: supply them, or choose a partitioner"
             raise InvalidRequest("invalid_request", message, f"{at}.clusters")
         own = group.verifier
-        group_verifiers.append(verifier if own is None else VERIFIERS.resolve(own, f"{at}.verifier"))
+        group_verifiers.append(verifier if own is None else resolve(VERIFIERS, own, f"{at}.verifier"))
     return Plan(request, method, partitioner, verifier, group_verifiers)

@@ -31,7 +31,7 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
     timing = _Stopwatch()
     groups: list[ScoredGroup] = []
     with timing("total"):
-        plan = await engine.compute(make_plan, request)
+        plan = await engine.compute(make_plan, request, engine.settings)
         for indices in _slices(request):
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from manyways.wire.chat import as_messages
 from manyways.wire.reply import ScoredGroup
 from manyways.wire.runaway import cut_runaways
-from manyways_service.extract import extract, leaves_thinking_open, prompt_text
+from manyways_service.extract import extract, leaves_thinking_open, prompt_turns
 from manyways_service.features.vectors import unit_rows
 from manyways_service.methods import Outcomes, Scores
 from manyways_service.notation.formulas import formulas
 from manyways_service.partition import Builtin, Candidates, Partition, Partitioner
-from manyways_service.pipeline.judgement import Judgement, judge
+from manyways_service.pipeline.judgement import Judgement, judge, references_of
 from manyways_service.pipeline.plan import Plan
 from manyways_service.records import ComponentFailed, Embedded, Floats, Runtime
 from manyways_service.stats import group_stats
+from manyways_service.verify import Problem
 
 
 class GroupWork:
@@ -28,32 +28,31 @@ class GroupWork:
         self._group, self._warnings = cut_runaways(plan.request.groups[index])
         group = self._group
         self._size = len(group.responses)
-        thinking = leaves_thinking_open(group.prompt)
+        messages, thinking = prompt_turns(group.prompt), leaves_thinking_open(group.prompt)
+        prompt = "\n".join(text for _, text in messages)
         rollouts = [
-            extract(response, starts_thinking=thinking, truncated=truncated)
+            extract(response, prompt, starts_thinking=thinking, truncated=truncated)
             for response, truncated in zip(
                 group.responses, group.truncated or [False] * self._size, strict=True
             )
         ]
         if thinking and not any(rollout.reply for rollout in rollouts):
             self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
-        if any(
-            "\x08oxed{" in message.text for response in group.responses for message in as_messages(response)
-        ):
+        if any("oxed{" in rollout.reply.replace("boxed{", "") for rollout in rollouts):
             self._warnings.append(
-                "A response has a backspace before 'oxed{': was a backslash left unescaped?"
+                "A response has 'oxed{' with no b before it: was a backslash left unescaped?"
             )
-        rollouts += [extract(response, starts_thinking=thinking) for response in group.history or []]
+        self._problem = Problem(prompt, references_of(group), tuple(rollouts), messages)
+        rollouts += [extract(response, prompt, starts_thinking=thinking) for response in group.history or []]
         supplied = None if group.embeddings is None else unit_rows(group.embeddings)
-        self._candidates = Candidates(prompt_text(group.prompt), rollouts, supplied)
+        self._candidates = Candidates(prompt, rollouts, supplied)
         self._judgement: Judgement | None = None
         self._partition = None if group.clusters is None else Partition(group.clusters)
         self._degraded = False
 
     async def verify(self, runtime: Runtime) -> None:
-        prompt, responses = self._candidates.prompt, self._candidates.rollouts[: self._size]
         correct_above = self._plan.request.correct_above
-        self._judgement = await judge(self._group, prompt, responses, self._verifier, correct_above, runtime)
+        self._judgement = await judge(self._group, self._problem, self._verifier, correct_above, runtime)
 
     def texts_to_embed(self, partitioner: Partitioner) -> list[str]:
         wanted = (
@@ -97,7 +96,7 @@ class GroupWork:
             id=self._group.id,
             correct=[None] * size if judgement.correct is None else list(judgement.correct),
             verdicts=list(judgement.verdicts) if judgement.verdicts else None,
-            answers=[rollout.answer for rollout in self._candidates.rollouts[:size]],
+            answers=list(judgement.answers or (rollout.answer for rollout in self._problem.rollouts)),
             base_rewards=judgement.base_rewards,
             clusters=own_clusters,
             strategies=list(partition.strategies[:size]) if partition and partition.strategies else None,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from manyways.wire.reply import Verdict
-from manyways_service.records import Rollout, Runtime
+from manyways_service.records import PromptTurns, Rollout, Runtime
 from manyways_service.registry import Component
 
 
@@ -16,6 +16,8 @@ class Problem:
     references: Sequence[str]
     """Any one of them is right."""
     rollouts: Sequence[Rollout]
+    messages: PromptTurns = ()
+    """The prompt, with its roles."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Verification:
     verdicts: Sequence[Verdict] | None = None
     base_rewards: Sequence[float] | None = None
     warnings: Sequence[str] = ()
+    answers: Sequence[str | None] | None = None
+    """From a verifier that finds the answers in its own way."""
 
 
 class BadReference(Exception):

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from manyways.errors import Unavailable
-from manyways_service.records import Arguments, OverBudget, Result
+from manyways_service.records import Arguments, CallFailed, OverBudget, Result
 from manyways_service.workers import child
 
 logger = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class WorkerPool:
             if status == "over_budget":
                 raise OverBudget
             if status == "raised":
-                raise RuntimeError(f"A call failed in a worker:\n{value}")
+                raise CallFailed(f"A call failed in a worker:\n{value}")
             return cast(Result, value)
         raise Unavailable("worker_failed", f"{attempts} verifier workers in a row died or stalled")
 

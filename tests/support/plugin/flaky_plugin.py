@@ -6,6 +6,7 @@ from manyways_service.methods import Method, Scores
 from manyways_service.partition import Partitioner
 from manyways_service.records import ComponentFailed
 from manyways_service.verify import Verification, Verifier
+from manyways_service.verify.math.verifier import Math
 
 
 class DownPartitioner(Partitioner):
@@ -31,6 +32,13 @@ class Brevity(Verifier):
     async def verify(self, problem, runtime):
         await asyncio.sleep(self.seconds)
         return Verification(base_rewards=[1 / len(rollout.reply) for rollout in problem.rollouts])
+
+
+class Buggy(Math):
+    name = "buggy"
+
+    async def accepts(self, attempt, references, runtime):
+        return await runtime.isolated(int, attempt.answer) == 1
 
 
 class NotANumber(Method):

@@ -2,98 +2,107 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from manyways_service.notation.braces import braces_balance
-from manyways_service.notation.parse import Unreadable, parse
+from manyways_service.notation.reading import Reading, other_comma_readings, read
 from manyways_service.notation.spelling import respell
-from manyways_service.notation.tree import Node
+from manyways_service.notation.tree import Node, is_plain_number, kinds, variables
 from manyways_service.records import OverBudget
+from manyways_service.verify.math.arithmetic import Arithmetic, Budget, Undefined
 from manyways_service.verify.math.compare import Comparison
-from manyways_service.verify.math.evaluate import NoValue, value_at
-from manyways_service.verify.math.units import split_unit
+from manyways_service.verify.math.echo import leaves_the_work_undone
+from manyways_service.verify.math.evaluate import Evaluator
+from manyways_service.verify.math.families import same_readings
+from manyways_service.verify.math.membership import NoValue
+from manyways_service.verify.math.question import Question
+from manyways_service.verify.math.values import Leeway, Values
+from manyways_service.verify.math.wording import contradicts, same_wording
+from manyways_service.verify.rules import Inspection, basic_fault
 
-MAX_REFERENCE_CHARACTERS = 2000
-
-# How sympy and mpmath fail on poles, overflow and undecidable comparisons. A policy can write all of these.
-_SYMPY_GAVE_UP = (ArithmeticError, ValueError, TypeError, AttributeError, NotImplementedError)
-
-
-@dataclass(frozen=True)
-class _Reading:
-    text: str
-    tree: Node | None
-    unit: str | None = None
+_read = functools.lru_cache(maxsize=4096)(read)
 
 
 @functools.lru_cache(maxsize=4096)
-def _read(written: str) -> _Reading:
-    respelled = respell(written)
+def _as_text(written: str) -> str:
     # Spaces go, except between digits, where they tell "1 2" from "12".
-    text = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<=[_^])\{(\w)\}", r"\1", respelled))
-    value, unit = split_unit(respelled, marked_as_text=bool(re.search(r"\\(?:text|mbox|mathrm)", written)))
-    try:
-        return _Reading(text, parse(value), unit)
-    except Unreadable:
-        # Case is ignored in words only: R and r are different variables.
-        return _Reading(re.sub(r"(?<![\\a-zA-Z])[^\W\d_]{2,}", lambda word: word[0].casefold(), text), None)
+    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<=[_^])\{(\w)\}", r"\1", respell(written)))
 
 
-def inspect_reference(reference: str) -> tuple[bool, str | None]:
-    """Whether answers can be judged by this reference, and what its owner should know about it."""
-    if len(reference) > MAX_REFERENCE_CHARACTERS:
-        return False, f"is over {MAX_REFERENCE_CHARACTERS} characters long: give the final answer alone"
-    if re.search(r"[\x07\x08\x0b\x0c]|\t(?:ext|imes|heta|an|frac)|\right", reference):
-        return False, "has a control character in it: was a LaTeX backslash left unescaped?"
+def inspect_reference(reference: str, prompt: str) -> Inspection:
+    if fault := basic_fault(reference):
+        return Inspection(False, fault)
     if not braces_balance(reference):
-        return False, "has unbalanced braces"
-    reading = _read(reference)
-    if reading.text.casefold() in ("nan", "null", "n/a"):
-        return False, "looks like a missing value"
-    if reading.tree is None:
-        if not any(character.isalnum() for character in reading.text):
-            return False, "is empty, or has no letter or digit"
-        if re.search(r"[-+*/^=_]$|\\(?:frac(?:\{[^{}]*\})?|sqrt)$", reading.text):
-            return False, "is an unfinished expression"
-        if reading.text == "none":
-            return True, "may be a missing value, but is taken as the word"
-        if reading.text.isalpha():
-            return True, None
-        return True, "cannot be read as mathematics, so only answers written the same way match it"
-    if not any(node.kind in ("symbol", "ratio") for node in reading.tree.walk()):
+        return Inspection(False, "has unbalanced braces")
+    text, readings = _as_text(reference), _read(reference, Question.of(prompt).variables)
+    if not readings:
+        if not any(character.isalnum() for character in text):
+            return Inspection(False, "is empty, or has no letter or digit")
+        if re.search(r"[-+*/^=_]$|\\(?:frac(?:\{[^{}]*\})?|sqrt)$", text):
+            return Inspection(False, "is an unfinished expression")
+        if text.casefold() == "none":
+            return Inspection(True, "may be a missing value, but is taken as the word")
+        if re.fullmatch(r"[^\W\d_]+(?:[-,.'][^\W\d_]+)*", text):
+            return Inspection(True)
+        return Inspection(
+            True, "cannot be read as mathematics, so only answers written the same way match it"
+        )
+    tree = readings[0].tree
+    if not variables(tree) and "ratio" not in kinds(tree):
         try:
-            if not value_at(reading.tree, {}).is_finite:
-                return False, "has no defined value"
+            Evaluator(Arithmetic(Budget()))(tree, {})
         except NoValue:
             pass  # A list, an interval or the like.
-        except _SYMPY_GAVE_UP:
-            return False, "cannot be evaluated"
-    return True, None
+        except Undefined:
+            return Inspection(False, "has no defined value")
+        except OverBudget:
+            return Inspection(True, "is too large to evaluate, so only answers of the same form match it")
+    return Inspection(True)
 
 
-def matches(answer: str, reference: str, rounded_digits: int | None) -> bool:
-    given, expected = _read(answer), _read(reference)
-    # A reference such as "30,150" may be a list as well as a number.
-    if given.text in (expected.text, reference):
+def matches(answer: str, reference: str, prompt: str, leeway: Leeway) -> bool:
+    if _as_text(answer) == _as_text(reference):
         return True
-    if given.tree is None or expected.tree is None:
-        return False
-    if given.unit and expected.unit and given.unit != expected.unit:
-        return False
-    # 35% is both 0.35 and 35, and 30° both π/6 and 30; but the two sides must be read the same way.
-    given_kinds, expected_kinds = (
-        {node.kind for node in tree.walk()} for tree in (given.tree, expected.tree)
+    question = Question.of(prompt)
+    given, expected = _read(answer, question.variables), _read(reference, question.variables)
+    given = given + other_comma_readings(answer)
+    if re.fullmatch(r"\$?0,\d\d+\$?|\$?\d+,\d{3}\$?", reference):
+        expected = expected + other_comma_readings(reference)
+    numbers = Arithmetic(Budget())
+    for a, b in ((a, b) for a in given for b in expected):
+        for evaluate in _evaluators(a.tree, b.tree, question, numbers):
+            comparison = Comparison(Values(evaluate, leeway), question)
+            if same_readings(a, b, comparison) or _is_the_remainder(a, b, comparison):
+                undone = leaves_the_work_undone(a.tree, b.tree, comparison)
+                return not undone and not contradicts(answer, reference)
+    has_value = any(
+        r.tree.kind not in ("symbol", "set") and kinds(r.tree) & {"number", "symbol"} for r in expected
     )
-    may_ignore_marks = "degrees" in given_kinds | expected_kinds or "percent" in expected_kinds
-    # A fraction is a share, so 0.5% is not 1/2.
-    may_ignore_marks |= "percent" in given_kinds and "reciprocal" not in expected_kinds
-    readings = [True, False] if may_ignore_marks else [True]
-    try:
-        return any(Comparison(scaled, rounded_digits).same(given.tree, expected.tree) for scaled in readings)
-    except _SYMPY_GAVE_UP as error:
-        raise OverBudget from error
+    return same_wording(answer, reference, question, has_value)
+
+
+def _evaluators(a: Node, b: Node, question: Question, numbers: Arithmetic) -> Iterator[Evaluator]:
+    """35% is both 0.35 and 35, and 30° both π/6 and 30; but the two sides must be read the same way."""
+    yield Evaluator(numbers)
+    own, other = kinds(a), kinds(b)
+    # A reference below 1 is a share, so 0.5% is not 1/2, unless the prompt asks for a percentage.
+    is_share = "reciprocal" in other or (b.kind == "number" and b.text.startswith(("0.", ".")))
+    asks_for_percent = not is_share or bool(re.search(r"percent|%", question.text) and is_plain_number(b))
+    if "degrees" in own | other or "percent" in other or ("percent" in own and asks_for_percent):
+        yield Evaluator(numbers, scale_marks=False)
+    if any(node.text == "log" and len(node.children) == 1 for tree in (a, b) for node in tree.walk()):
+        yield Evaluator(numbers, common_log=True)
+
+
+def _is_the_remainder(a: Reading, b: Reading, comparison: Comparison) -> bool:
+    """ "x ≡ 3 mod 7" answers a question about a remainder mod 7 whose reference is 3."""
+    for congruence, number in ((a.tree, b.tree), (b.tree, a.tree)):
+        match congruence:
+            case Node("intersection", (Node("residues", (modulus, remainder)),)) if number.kind == "number":
+                return remainder == number and modulus.text in re.findall(r"\d+", comparison.question.text)
+    return False
 
 
 def warm_up() -> None:
-    """Build the parser, and make sympy import what it otherwise would on first use."""
-    matches(r"\sqrt{2} x + \sin 1", r"\log_2 3 + x!", None)
+    """Build the parser, and fill mpmath's tables."""
+    matches(r"\sqrt{2} x + \sin 1", r"\log_2 3 + \arctan x \text{ for all } x", "", Leeway())

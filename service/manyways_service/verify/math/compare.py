@@ -1,126 +1,187 @@
 """Whether two trees give the same answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from manyways_service.notation.tree import Node, written_form
-from manyways_service.records import OverBudget
-from manyways_service.verify.math.evaluate import NoValue, Value, value_at
-from manyways_service.verify.math.scalars import decimal_literal, equal, rounds_to, sample_points, variables
-from manyways_service.verify.math.shapes import ascending, listed, named
+from manyways_service.notation.tree import UNORDERED, Node, is_variable, renamed, variables, written_form
+from manyways_service.verify.math.arithmetic import TooLarge, Undefined
+from manyways_service.verify.math.lists import same_lists
+from manyways_service.verify.math.measures import in_common_units
+from manyways_service.verify.math.membership import NoValue
+from manyways_service.verify.math.number_sets import same_number_sets
+from manyways_service.verify.math.question import Question
+from manyways_service.verify.math.shapes import as_matrix, as_tuple, ascending, is_name, named
+from manyways_service.verify.math.values import Values
 
-# Two ratios are compared term by term, since 4:30 and 2:15 may be times of day.
-_ORDERED = ("brackets", "matrix", "row", "ratio")
+_IN_ORDER = ("brackets", "matrix", "row")
+_CLOCK_TIME = re.compile(r"([01]?\d|2[0-4]):[0-5]\d(:[0-5]\d)?")
+_COORDINATES = ("x", "y", "z")
+_ARBITRARY_CONSTANTS = ("C", "c", "K")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    scale_marks: bool
-    rounded_digits: int | None
+    """In each method, `a` is from the answer and `b` from the reference."""
+
+    values: Values
+    question: Question
 
     def same(self, a: Node, b: Node) -> bool:
-        if written_form(a) == written_form(b):
-            return True
-        a_items, b_items = listed(a), listed(b)
-        if len(a_items) == len(b_items) == 1:
-            return self._same_item(a_items[0], b_items[0])
-        for items, other, other_items in ((a_items, b, b_items), (b_items, a, a_items)):
-            # In "x = 2, y = 7" the names fix an order, which a bare "7, 2" must not escape.
-            values = _values_of_different_names(items)
-            if values and not any(named(item) for item in other_items):
-                in_order = other.kind == "listing" or (other.kind, other.text) == ("brackets", "()")
-                return in_order and self._in_order(values, other.children)
-        return self._in_any_order(a_items, b_items)
+        verdict = same_number_sets(a, b, self.values.evaluate, self.question)
+        return same_lists(a, b, self._same_item, self.question.fixes_an_order) if verdict is None else verdict
+
+    def same_items(self, a: Node, b: Node) -> bool:
+        return same_lists(a, b, self._same_item)
 
     def _same_item(self, a: Node, b: Node) -> bool:
-        a_named, b_named = named(a), named(b)
-        if a_named and b_named and a_named[0] == b_named[0]:
-            return self.same(a_named[1], b_named[1])
-        if a.kind == b.kind == "statement":
-            return self._same_statement(ascending(a), ascending(b))
-        if a_named or b_named:
-            return self.same(a_named[1] if a_named else a, b_named[1] if b_named else b)
-        if a.kind == b.kind == "union":
-            return self._in_any_order(a.children, b.children)
-        if a.kind == b.kind and a.kind in _ORDERED:
+        own, other = written_form(a, ordered_lists=True), written_form(b, ordered_lists=True)
+        self.values.evaluate.numbers.budget.spend(10 + (len(own) + len(other)) // 4)
+        if own == other:
+            return True
+        a, b = as_matrix(self._end_of_chain(a)), as_matrix(self._end_of_chain(b))
+        if "statement" in (a.kind, b.kind):
+            return self._same_statement(a, b)
+        if "measure" in (a.kind, b.kind):
+            converted = in_common_units(a, b)
+            return converted is not None and self.same_items(*converted)
+        if "based" in (a.kind, b.kind):  # The base may be left off, but not converted away.
+            return a.kind != b.kind and a.text.partition("_")[0] == b.text.partition("_")[0]
+        if a.kind != b.kind:
+            a, b = as_tuple(a), as_tuple(b)
+        if a.kind == b.kind == "ratio":
+            return self._same_ratio(a, b)
+        if a.kind == b.kind and a.kind in _IN_ORDER:
             return a.text == b.text and self._in_order(a.children, b.children)
         try:
-            return self._same_value(a, b)
+            return self.values.same(a, b) or self._same_antiderivative(a, b)
         except NoValue:
-            return False
+            return self._same_parts(a, b)
+        except TooLarge:
+            if self._same_parts(a, b):
+                return True
+            raise
 
     def _in_order(self, a: Sequence[Node], b: Sequence[Node]) -> bool:
-        return len(a) == len(b) and all(map(self.same, a, b))
+        return len(a) == len(b) and all(map(self.same_items, a, b))
 
-    def _in_any_order(self, a: Sequence[Node], b: Sequence[Node]) -> bool:
-        if len(a) != len(b):
+    def _same_parts(self, a: Node, b: Node) -> bool:
+        """For what cannot be evaluated: an integral, a row of dots, a tower of powers."""
+        if a.kind != b.kind or not a.children or (a.text != b.text and a.kind != "product"):
             return False
-        unmatched = list(b)
-        for item in a:
-            partner = next((other for other in unmatched if self.same(item, other)), None)
-            if partner is None:
-                return False
-            unmatched.remove(partner)
-        return True
+        if a.kind in UNORDERED and len(a.children) == len(b.children):
+            return self.same_items(Node("listing", a.children), Node("listing", b.children))
+        return self._in_order(a.children, b.children)
+
+    def _end_of_chain(self, node: Node) -> Node:
+        """ "x = 1/2 + 1 = 3/2 ≈ 1.5" as "x = 3/2"."""
+        relations, sides = node.text.split(), list(node.children)
+        if node.kind != "statement" or not set(relations) <= {"=", r"\approx"}:
+            return node
+        while (
+            len(sides) > 1
+            and not is_name(sides[-2])
+            and self._is_rounded(sides[-2], sides[-1], relations[-1])
+        ):
+            del sides[-1], relations[-1]
+        if len(sides) > 2 and not is_name(sides[0]) and variables(sides[0]) and not is_name(sides[-1]):
+            return Node("statement", tuple(sides), " ".join(relations)) if variables(sides[-1]) else sides[-1]
+        if len(sides) == 1 or not (variables(sides[0]) or is_name(sides[0]) or variables(sides[-1])):
+            return sides[-1]
+        if is_name(sides[-1]) and not is_name(sides[0]):
+            sides.reverse()
+        return Node("statement", (sides[0], sides[-1]), "=")
+
+    def _is_rounded(self, exact: Node, rounded: Node, relation: str) -> bool:
+        if relation == r"\approx":
+            return not variables(exact)
+        try:
+            return self.values.rounds(exact, rounded)
+        except (NoValue, Undefined):
+            return False
 
     def _same_statement(self, a: Node, b: Node) -> bool:
+        a_named, b_named = named(a), named(b)
+        if a_named and b_named and self._same_name(a_named[0], b_named[0]):
+            return self.same_items(*_with_common_arguments(a_named, b_named))
+        if a.kind == b.kind:
+            return self._same_relation(ascending(a), ascending(b))
+        if a.kind == "statement":
+            # Asked for a value, a reply may say what it is the value of: "a + b = 12".
+            value = a_named[1] if a_named else a.children[1] if a.text == "=" else None
+            is_equation = not a_named and b.kind == "number" and b.text == "0"
+            return value is not None and not is_equation and self.same_items(value, b)
+        if b.text == "=" and not b_named and self._is_asked_for(b.children[0]):
+            return self.same_items(a, b.children[1])
+        return b_named is not None and self.same_items(a, b_named[1])
+
+    def _same_name(self, a: Node, b: Node) -> bool:
+        """Names may differ, as in `N = 7` and `k = 7`, unless each has a meaning of its own."""
+        if a.kind == b.kind == "brackets":
+            return True  # `same_lists` has put the entries of both in one order.
+        if a.text == b.text == "applied" and not variables(a.children[1], b.children[1]):
+            return a.children[1] == b.children[1]
+        have_meanings = {a.text, b.text} <= set(_COORDINATES) or {a.text, b.text} <= self.question.variables
+        return a.text == b.text or not have_meanings
+
+    def _is_asked_for(self, expression: Node) -> bool:
+        return any(
+            written_form(expression) == written_form(asked) for asked in self.question.trees_to_work_out
+        )
+
+    def _same_relation(self, a: Node, b: Node) -> bool:
         if a.text != b.text:
             return False
         if self._in_order(a.children, b.children):
             return True
         # With one variable, scaling would take the unsolved "2x = 6" for "x = 3".
-        if a.text != "=" or (len(variables(a, b)) < 2 and (named(a) or named(b))):
+        if a.text not in ("=", "<", "<=", r"\ne") or (len(variables(a, b)) < 2 and (named(a) or named(b))):
             return False
-        ratios = []
-        for point in sample_points(variables(a, b)):
-            try:
-                a_left, a_right, b_left, b_right = (
-                    self._value(side, point) for side in a.children + b.children
-                )
-            except NoValue:
-                return False
-            if equal(a_left, a_right) or equal(b_left, b_right):
-                return False
-            ratios.append((a_left - a_right) / (b_left - b_right))
-        return len(ratios) > 1 and all(equal(ratios[0], ratio) for ratio in ratios[1:])
-
-    def _same_value(self, a: Node, b: Node) -> bool:
-        names = variables(a, b)
-        if not names:
-            x, y = self._value(a, {}), self._value(b, {})
-            return equal(x, y) or self._rounds(a, x, b) or self._rounds(b, y, a)
-        compared = 0
-        for point in sample_points(names):
-            # A large sample in an exponent is our choice, not the answer's fault.
-            try:
-                x, y = self._value(a, point), self._value(b, point)
-            except OverBudget:
-                if compared < 2:
-                    raise
-                continue
-            # Identities such as ln(x²) = 2 ln x are meant where both sides are real.
-            if min(point.values()) < 0 and not (x.evalf().is_real and y.evalf().is_real):
-                continue
-            if not equal(x, y):
-                return False
-            compared += 1
-        return True
-
-    def _rounds(self, exact: Node, value: Value, rounded: Node) -> bool:
-        decimal = decimal_literal(rounded)
-        if self.rounded_digits is None or decimal is None or decimal_literal(exact) is not None:
+        own, other = (Node("sum", (node.children[0], Node("negative", node.children[1:]))) for node in (a, b))
+        try:
+            return self.values.proportional(own, other, positive="<" in a.text)
+        except NoValue:
             return False
-        return rounds_to(value, decimal, self.rounded_digits)
 
-    def _value(self, node: Node, point: dict[str, Value]) -> Value:
-        return value_at(node, point, self.scale_marks)
+    def _same_ratio(self, a: Node, b: Node) -> bool:
+        if self._in_order(a.children, b.children):
+            return True
+        are_times = all(_CLOCK_TIME.fullmatch(":".join(term.text for term in n.children)) for n in (a, b))
+        if are_times or len(a.children) != len(b.children):
+            return False
+        shares = (
+            [Node("ratio", (term, node.children[-1])) for term in node.children[:-1]] for node in (a, b)
+        )
+        try:
+            return all(map(self.values.same, *shares))
+        except NoValue:
+            return False
+
+    def _same_antiderivative(self, a: Node, b: Node) -> bool:
+        if not all(node.kind == "sum" and node.children[-1].text in _ARBITRARY_CONSTANTS for node in (a, b)):
+            return False
+        if {a.children[-1].text, b.children[-1].text} & self.question.variables:
+            return False
+        a, b = (Node("sum", node.children[:-1]) for node in (a, b))
+        return len(variables(a, b)) == 1 and self.values.differ_by_a_constant(a, b)
 
 
-def _values_of_different_names(items: list[Node]) -> list[Node]:
-    pairs = [pair for item in items if (pair := named(item))]
-    names = {name for name, _ in pairs}
-    # x_1 = 2, x_2 = 3 are the roots of one equation, in no particular order.
-    letters = {written_form(name).partition("_")[0] for name in names}
-    if {name.text for name in names} <= set("xyz"):
-        pairs.sort(key=lambda pair: pair[0].text)
-    return [value for _, value in pairs] if len(letters) > 1 and len(pairs) == len(items) else []
+def _with_common_arguments(a: tuple[Node, Node], b: tuple[Node, Node]) -> tuple[Node, Node]:
+    """f(t) = 2t and f(x) = 2x define one function."""
+    own, other = (_arguments(name) for name, _ in (a, b))
+    if len(own) != len(other):
+        return a[1], b[1]
+    swaps = dict(zip(other, own, strict=True)) | dict(zip(own, other, strict=True))
+    return renamed(a[1], swaps), b[1]
+
+
+def _arguments(name: Node) -> list[str]:
+    if name.text == "applied":
+        inside = name.children[1]
+        return [
+            part.text
+            for part in (inside.children if inside.kind == "brackets" else [inside])
+            if is_variable(part)
+        ]
+    index = name.text.partition("_")[2]
+    return [index] if index in ("n", "k", "m") else []

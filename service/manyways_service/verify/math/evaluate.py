@@ -1,103 +1,152 @@
-"""A tree's exact value, built from sympy's constructors. Text never reaches an evaluator."""
+"""A tree's value at a point. Text never reaches an evaluator."""
 
+import functools
+import math
+import operator
 import re
+import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias
-
-import sympy
 
 from manyways_service.notation.tree import Node
-from manyways_service.records import OverBudget
+from manyways_service.verify.math.arithmetic import MAX_BITS, Arithmetic, TooLarge, Undefined, Value
+from manyways_service.verify.math.membership import NoValue, contains
 
-Value: TypeAlias = Any  # sympy ships no types.
+Point = Mapping[str, Value]
 
-# Refusing by size gives the same verdict on any machine, and saves killing a worker.
-MAX_DIGITS = 100_000
-MAX_FACTORIAL = 25_000
-
-CONSTANTS = {r"\pi": sympy.pi, "e": sympy.E, "i": sympy.I, r"\infty": sympy.oo}
-_FUNCTIONS = {
-    **{
-        name: getattr(sympy, name)
-        for name in ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
-    },
-    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan", "cot", "sec", "csc")},
-    "ln": sympy.log,
-    "log": sympy.log,
-}
-_OPERATIONS = {
-    "sum": sympy.Add,
-    "product": sympy.Mul,
-    "negative": lambda x: -x,
-    "reciprocal": lambda x: 1 / x,
-    "absolute": sympy.Abs,
-    "floor": sympy.floor,
-    "ceiling": sympy.ceiling,
-}
-_MARKS = {"percent": sympy.Rational(1, 100), "degrees": sympy.pi / 180}
+_OPERATIONS = {"sum": operator.add, "product": operator.mul, "prod": operator.mul}
+# Before parentheses, these name a function. Any other letter is a factor, as in n(n + 1).
+_FUNCTION_NAMES = ("f", "f'", "f''", r"\Gamma", r"\zeta", r"\phi")
 
 
-class NoValue(Exception):
-    """The tree is not a single number."""
+@dataclass(frozen=True)
+class Evaluator:
+    numbers: Arithmetic
+    scale_marks: bool = True
+    """If not, % and ° are ignored outside functions."""
+    common_log: bool = False
+    """A bare log is to base 10."""
+
+    def __call__(self, node: Node, point: Point, in_function: bool = False) -> Value:
+        numbers = self.numbers
+        numbers.budget.spend()
+        match node.kind:
+            case "number":
+                return number_value(node.text)
+            case "symbol":
+                return self._symbol(node.text, point)
+            case "cases":
+                return self._case(node, point)
+            case "big":
+                return self._series(node, point)
+            case "product" if node.text == "applied" and node.children[0].text in _FUNCTION_NAMES:
+                return self._unknown_function(node.children[0].text, self(node.children[1], point))
+        values = [self(child, point, in_function or node.kind == "call") for child in node.children]
+        match node.kind, values:
+            case "sum" | "product", _:
+                return functools.reduce(functools.partial(numbers.combine, _OPERATIONS[node.kind]), values)
+            case "negative", [value]:
+                return -value
+            case "reciprocal", [value]:
+                return numbers.combine(operator.truediv, Fraction(1), value)
+            case "ratio", [numerator, denominator]:
+                return numbers.combine(operator.truediv, numerator, denominator)
+            case "percent" | "degrees", [value]:
+                scale = Fraction(1, 100) if node.kind == "percent" else numbers.mp.pi / 180
+                return (
+                    numbers.combine(operator.mul, value, scale) if self.scale_marks or in_function else value
+                )
+            case "power", [base, exponent]:
+                return numbers.power(base, exponent)
+            case "root", [radicand, index]:
+                return numbers.power(radicand, numbers.combine(operator.truediv, Fraction(1), index))
+            case "absolute", [value]:
+                return abs(value)
+            case "floor", [value]:
+                return Fraction(numbers.floor(value))
+            case "ceiling", [value]:
+                return Fraction(-numbers.floor(-value))
+            case "factorial" | "double_factorial", [value]:
+                return numbers.factorial(value, 1 if node.kind == "factorial" else 2)
+            case "binomial", [top, bottom]:
+                return numbers.binomial(top, bottom)
+            case "indexed", [index]:
+                return self._unknown_function(node.text, index)
+            case "call", _:
+                return self._call(node.text, values)
+        raise NoValue
+
+    def _symbol(self, name: str, point: Point) -> Value:
+        letter, _, index = name.partition("_")
+        if index in point:  # a_n must agree with a_{n + 0}.
+            return self._unknown_function(letter, point[index])
+        if name in point:
+            return point[name]
+        mp = self.numbers.mp
+        constants = {r"\pi": mp.pi, "e": mp.e, "i": mp.j, r"\infty": mp.inf}
+        if name not in constants:
+            raise NoValue
+        return +constants[name]
+
+    def _unknown_function(self, name: str, argument: Value) -> Value:
+        """A fixed function that obeys no identity, standing in for one that the problem defines."""
+        seed, combine = Fraction(zlib.crc32(name.encode()) % 9973 + 11, 1009), self.numbers.combine
+        bottom = combine(operator.add, combine(operator.mul, argument, argument), seed + 1)
+        return combine(
+            operator.add, seed, combine(operator.truediv, combine(operator.add, argument, seed), bottom)
+        )
+
+    def _call(self, name: str, values: list[Value]) -> Value:
+        numbers = self.numbers
+        match name, values:
+            case "min" | "max", _:
+                return (min if name == "min" else max)(values, key=functools.cmp_to_key(numbers.compare))
+            case "gcd" | "lcm", _:
+                integers = [numbers.integer(value) for value in values]
+                numbers.budget.spend(sum(map(int.bit_length, integers)) ** 2 >> 20)
+                return Fraction(getattr(math, name)(*integers))
+            case "exp", [exponent]:
+                return numbers.power(+numbers.mp.e, exponent)
+            case "log", [argument] if not self.common_log:
+                return numbers.function("ln", argument)
+            case "log" | "lg", [argument, *base]:
+                logs = (numbers.function("ln", value) for value in (argument, *(base or [Fraction(10)])))
+                return numbers.combine(operator.truediv, *logs)
+            case _, [argument] if hasattr(numbers.mp, name.replace("arc", "a")):
+                return numbers.function(name, argument)
+        raise NoValue
+
+    def _case(self, node: Node, point: Point) -> Value:
+        at = self(node.children[0], point)
+        for value, where in zip(node.children[1::2], node.children[2::2], strict=True):
+            if contains(where, at, self.numbers, lambda bound: self(bound, {})):
+                return self(value, point)
+        raise Undefined
+
+    def _series(self, node: Node, point: Point) -> Value:
+        match node.children:
+            case body, Node("statement", (Node("symbol", text=index), low), "="), high if (
+                node.text in _OPERATIONS
+            ):
+                if high.text == r"\infty":
+                    raise NoValue
+                first, last = (self.numbers.integer(self(limit, point)) for limit in (low, high))
+                total = Fraction(node.text == "prod")
+                for at in range(first, last + 1):
+                    term = self(body, {**point, index: Fraction(at)})
+                    total = self.numbers.combine(_OPERATIONS[node.text], total, term)
+                return total
+        raise NoValue
 
 
-def value_at(node: Node, point: Mapping[str, Value], scale_marks: bool = True) -> Value:
-    """The value with `point`'s variables filled in. Without `scale_marks`, % and ° are ignored."""
-    if node.kind == "number":
-        return _number(node.text)
-    if node.kind == "symbol":
-        return CONSTANTS[node.text] if node.text in CONSTANTS else point[node.text]
-    values = [value_at(child, point, scale_marks or node.kind == "call") for child in node.children]
-    match node.kind, values:
-        case kind, _ if kind in _OPERATIONS:
-            return _OPERATIONS[kind](*values)
-        case kind, [value] if kind in _MARKS:
-            return value * _MARKS[kind] if scale_marks else value
-        case "ratio", [numerator, denominator]:
-            return numerator / denominator
-        case "power", [base, exponent]:
-            return _power(base, exponent)
-        case "root", [radicand, index] if index.is_odd and radicand.is_negative:
-            return -_power(-radicand, 1 / index)
-        case "root", [radicand, index]:
-            return _power(radicand, 1 / index)
-        case "factorial", [value] if node.children[0].kind == "factorial":
-            raise NoValue  # n!! and (n!)! share this tree, and differ.
-        case "factorial", [value]:
-            return sympy.gamma(_bounded(value, MAX_FACTORIAL) + 1)
-        case "binomial", [top, bottom]:
-            return sympy.binomial(_bounded(top, MAX_FACTORIAL), _bounded(bottom, MAX_FACTORIAL))
-        case "call", [exponent] if node.text == "exp":
-            return _power(sympy.E, exponent)
-        case "call", [argument, base] if node.text == "log":
-            return sympy.log(argument) / sympy.log(base)
-        case "call", [argument] if node.text in _FUNCTIONS:
-            return _FUNCTIONS[node.text](argument)
-    raise NoValue
-
-
-def _number(digits: str) -> Value:
+@functools.lru_cache(maxsize=256)
+def number_value(digits: str) -> Fraction:
     if repeating := re.fullmatch(r"(\d*)\.(\d*)\\overline\{(\d+)\}", digits):
         whole, fixed, period = repeating.groups()
         tail = Fraction(int(period), 10 ** len(period) - 1)
-        exact = (int(f"0{whole}{fixed}") + tail) / 10 ** len(fixed)
-    elif abs(int(digits.lower().partition("e")[2] or 0)) > MAX_DIGITS:
-        raise OverBudget
-    else:
-        exact = Fraction(Decimal(digits))
-    return sympy.Rational(exact.numerator, exact.denominator)
-
-
-def _bounded(value: Value, limit: float) -> Value:
-    if value.is_finite and abs(value.evalf(15)) > limit:
-        raise OverBudget
-    return value
-
-
-def _power(base: Value, exponent: Value) -> Value:
-    if base not in (0, 1, -1):
-        digits = sum(max(abs(r.p), r.q).bit_length() for r in base.atoms(sympy.Rational)) * 0.3
-        _bounded(exponent, MAX_DIGITS / max(digits, 0.3))
-    return base**exponent
+        return (int(f"0{whole}{fixed}") + tail) / Fraction(10 ** len(fixed))
+    if abs(int(digits.lower().partition("e")[2] or 0)) > MAX_BITS // 100:
+        raise TooLarge
+    return Fraction(Decimal(digits))

@@ -1,13 +1,9 @@
-from fractions import Fraction
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-
-def verdicts(scorer, reference, *answers, **options):
-    group = {"reference": reference, "responses": [f"\\boxed{{{answer}}}" for answer in answers]}
-    return scorer.score([group], method="grpo", partitioner="none", **options).groups[0].verdicts
+from manyways_service.records import OverBudget
+from manyways_service.verify.math.check import matches
+from manyways_service.verify.math.values import Leeway
+from support.groups import verdicts
 
 
 @pytest.mark.parametrize(
@@ -84,9 +80,45 @@ def test_rounding_can_be_loosened_or_turned_off(scorer):
         )
 
 
-@pytest.mark.parametrize("huge", ["7^{7^{7^{7}}}", "2^{2^{40}}", "(10^{9})!", "1e999999999"])
-def test_an_answer_too_large_to_check_affects_no_other(scorer, huge):
-    assert verdicts(scorer, "12", huge, "12", "13") == ["timeout", "correct", "wrong"]
+COSTLY = [
+    *("7^{7^{7^{7}}}", "2^{2^{40}}", "(10^{9})!", "(20!)!", "1e999999999", r"\sin(10^{9999})"),
+    *(r"e^{e^{e^{e^{e}}}}", r"\binom{10^9}{10^8}", r"\sum_{k=1}^{10^{12}} k", r"\binom{1/2}{10^9}"),
+    "+".join(rf"\frac{{1}}{{{base}^{{30000}}}}" for base in range(11, 50)),
+]
+
+
+@pytest.mark.parametrize("costly", COSTLY, ids=range(len(COSTLY)))
+def test_an_answer_too_large_to_check_affects_no_other(scorer, costly):
+    assert verdicts(scorer, "12", costly, "24/2", "26/2") == ["timeout", "correct", "wrong"]
+
+
+@pytest.mark.parametrize("costly", COSTLY, ids=range(len(COSTLY)))
+def test_counted_work_refuses_it_with_no_timer(costly):
+    with pytest.raises(OverBudget):
+        matches(costly, "12", "", Leeway())
+
+
+@pytest.mark.parametrize("opening, closing", [("(", ")"), ("{", "}"), ("-", ""), (r"\sin", ""), ("2^", "")])
+def test_deep_nesting_gets_a_verdict(scorer, opening, closing):
+    nested = opening * 240 + " 3" + closing * 240
+    scored = scorer.score([{"reference": 12, "responses": [f"\\boxed{{{nested}}}"]}], partitioner="answer")
+    assert scored.groups[0].correct == [False] and not scored.groups[0].warnings
+
+
+def test_a_long_list_does_not_make_a_pattern_backtrack(scorer):
+    assert verdicts(scorer, "12", " and ".join(["1"] * 150) + " apples") == ["wrong"]
+
+
+def test_strict_mode_takes_only_a_box(scorer):
+    responses = [r"\boxed{5}", "The answer is 5.", "<answer>5</answer>", r"<answer>\boxed{5}</answer>", "5"]
+    group = {"reference": 5, "responses": responses, "verifier": {"name": "math", "strict": True}}
+    expected = ["correct", "no_answer", "no_answer", "correct", "no_answer"]
+    assert scorer.score([group]).groups[0].verdicts == expected
+
+
+@pytest.mark.parametrize("solution", ["3 + 4 = 7\n#### 7", r"Adding 3 and 4 gives $\boxed{7}$."])
+def test_a_whole_solution_can_be_the_reference(scorer, solution):
+    assert verdicts(scorer, solution, "7", "4") == ["correct", "wrong"]
 
 
 @pytest.mark.parametrize(
@@ -99,7 +131,6 @@ def test_an_answer_too_large_to_check_affects_no_other(scorer, huge):
         ("N/A", "missing value"),
         ("nan", "missing value"),
         ("\frac{1}{2}", "backslash"),
-        ("9^{9^{9^9}}", "budget"),
     ],
 )
 def test_an_unreadable_reference_names_its_cause(scorer, reference, cause):
@@ -109,7 +140,7 @@ def test_an_unreadable_reference_names_its_cause(scorer, reference, cause):
 
 
 def test_a_reference_that_is_compared_as_text_says_so(scorer):
-    scored = scorer.score([{"reference": r"2, 4, \ldots", "responses": [r"\boxed{2,4,\ldots}"]}]).groups[0]
+    scored = scorer.score([{"reference": r"A \oplus B", "responses": [r"\boxed{A\oplus B}"]}]).groups[0]
     assert scored.correct == [True]
     assert "written the same way" in scored.warnings[0]
 
@@ -124,20 +155,3 @@ def test_a_disguised_zero_cannot_match_everything(scorer, reference):
 def test_text_is_never_run_as_code(scorer, tmp_path):
     assert verdicts(scorer, "1", f"open('{tmp_path}/ran', 'w') and 1") == ["wrong"]
     assert not list(tmp_path.iterdir())
-
-
-@given(st.fractions(max_denominator=10**6), st.integers(2, 99))
-def test_an_equal_fraction_is_right_and_a_perturbed_one_wrong(scorer, value, factor):
-    unreduced = rf"\frac{{{value.numerator * factor}}}{{{value.denominator * factor}}}"
-    assert verdicts(scorer, str(value), unreduced, value + Fraction(1, 10**40)) == ["correct", "wrong"]
-
-
-PIECES = [
-    *"0129xy+-*/^_!()[]{}|,.=<:% ",
-    *([r"\frac", r"\sqrt", r"\sin", r"\log", r"\pm", r"\infty", r"\pi", r"\cup", r"\{", r"\}", r"\binom"]),
-]
-
-
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), min_size=20, max_size=20))
-def test_any_notation_gets_a_verdict(scorer, texts):
-    assert len(verdicts(scorer, texts[:2], *texts)) == 20

@@ -1,0 +1,69 @@
+"""Words around an answer that deny it, doubt it or take it back."""
+
+import re
+
+from manyways_service.extract.sentences import sentences
+
+_MARKUP = r"(?:[\s$*:]|\\[(\[])*"
+_DENIED = re.compile(
+    r"(?:(?:\b(?:not|never|cannot|rather than|instead of|anything but)"
+    r"|n't)(?: (?:be|equal|equal to|guess|say))?"
+    rf"|\\neq?|≠){_MARKUP}\Z"
+    r"|(?:(?:n't|not) (?:think|believe|sure|say|claim|true)|\b(?:doubt|whether|suppose|assume|wrong to say)"
+    r"|\bif)"
+    rf"(?: that)? (?:(?:the|my|our) (?:\w+ )?(?:answer is)?|it is|it's){_MARKUP}\Z",
+    re.IGNORECASE,
+)
+_DOUBTED = re.compile(
+    r"\b(?:maybe|perhaps|possibly|(?:could|might|may)(?: also| well)? be|another|alternative\w*|possibility"
+    r"|either|equally|one of|candidates?)\b",
+    re.IGNORECASE,
+)
+_RESOLVED = re.compile(
+    r"\b(?:but|so|thus|therefore|hence|actually|final|correct\w*|in fact)\b", re.IGNORECASE
+)
+_WRONG = r"(?:wrong|incorrect|a mistake|an error|not (?:right|correct|the (?:\w+ )?answer))\b"
+_RETRACTED_AT_ONCE = re.compile(
+    rf"\b(?:that|this|which|it)(?: answer)?(?:'s| is| was| must be| seems| looks) {_WRONG}"
+    rf"|^[\W\d_]*(?:is|was|would be) {_WRONG}|^\W*(?:no|wrong)[,.!:]|\bthat (?:can't|cannot) be\b",
+    re.IGNORECASE,
+)
+_RETRACTED = re.compile(
+    r"\b(?:I made an? (?:\w+ )?(?:mistake|error)|I (?:was wrong|miscalculated|misread|miscounted|retract)"
+    r"|scratch that|my mistake|correction:|wait,? no|no,? wait|on second thoughts?"
+    r"|(?:actually|wait|sorry|oops),? (?:it|that)(?:'s| is| should be) (?=[-\d$\\]|wrong|not\b))",
+    re.IGNORECASE,
+)
+_UNDECIDED = re.compile(
+    r"\bI (?:cannot|can't|can not) (?:choose|decide|tell which)|\b(?:not sure|unsure) which"
+    r"|(?:^\W*|[.,;] |\()or (?:maybe|perhaps|possibly|else|alternatively|it (?:could|might|may))\b"
+    r"|\b(?:it|answer) (?:could|might|may) (?:also|equally|just as well) be\b"
+    r"|\balternatively,? (?:it|the answer) (?:could|might|may) be"
+    r"|\b(?:is|are) (?:also|equally) (?:possible|likely)"
+    r"|^(?:[\s$.,]|\\[)\]])*or (?:\$|\\\()?-?\d[\d.]*(?:\$|\\\))?(?:\.?\s*$|, | or )",
+    re.IGNORECASE,
+)
+
+
+def is_denied(before: str) -> bool:
+    return bool(_DENIED.search(before[-70:]))
+
+
+def is_doubted(before: str) -> bool:
+    """Whether the sentence so far offers what comes next as one possibility."""
+    sentence = re.split(r"[.!?]\s|\n", before[-200:])[-1]
+    return bool(_DOUBTED.search(_RESOLVED.split(sentence)[-1]))
+
+
+def leaves_it_open(after: str) -> bool:
+    return bool(_UNDECIDED.search(after[:400]))
+
+
+def after_retraction(after: str) -> str | None:
+    """If the text after an answer takes it back, the text from there on."""
+    if len(after) < 6:
+        return None
+    found = _RETRACTED.search(after)
+    if not found and _RETRACTED_AT_ONCE.search(after[:200]):
+        found = _RETRACTED_AT_ONCE.search(after[: 2 + sum(len(s) + 1 for s in sentences(after[:200])[:2])])
+    return after[found.start() :] if found else None

@@ -1,0 +1,103 @@
+"""Numbers and arithmetic that are spelled out in English."""
+
+import re
+from decimal import Decimal
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_SMALL += " sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"
+_ORDINALS += " fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+
+CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
+CARDINALS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+SCALES = {
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
+    "trillion": 10**12,
+}
+
+_DENOMINATORS = {word: value for word, value in ORDINALS.items() if value > 2}
+_DENOMINATORS |= {"half": 2, "halve": 2, "quarter": 4, "hundredth": 100, "thousandth": 1000}
+_ANY_CASE = re.IGNORECASE | re.ASCII
+_SCALE = "|".join(SCALES)
+_BELOW_100 = (
+    rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_SMALL.split()[1:10])}))?"
+    rf"|{_SMALL.replace(' ', '|')})\b"
+)
+_CARDINAL = re.compile(
+    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?)*", _ANY_CASE
+)
+_SCALED = re.compile(rf"(?<![\d.])(\d{{1,15}}(?:\.\d{{1,15}})?) ?({_SCALE})\b", _ANY_CASE)
+# "3 quarters" may be coins and "4 fifth graders" pupils, so a fraction's numerator must be a word.
+_FRACTION = re.compile(
+    rf"(?:\b({_BELOW_100}) and )?\b({_BELOW_100}|a)[- ]({'|'.join(_DENOMINATORS)})s?\b(?! (?!of)[a-z])",
+    _ANY_CASE,
+)
+_OPERAND = r"(?:\d+(?:\.\d+)?|\b[a-zA-Z]\b|\\pi)"
+_OPERATORS = {"plus": "+", "minus": "-", "times": "*", "divided by": "/", "over": "/", "out of": "/"}
+_OPERATOR = re.compile(
+    rf"(?:(?<=[\d)}}])|(?<= [a-z])|(?<=\\pi)) ({'|'.join(_OPERATORS)}) (?={_OPERAND}|[\\(])"
+)
+_PHRASES = [
+    (re.compile(r"\bplus or minus ", _ANY_CASE), r"\\pm "),
+    (re.compile(r"(?:\bthe )?\b(?:square )?root (?:of )?(\d+(?:\.\d+)?)\b(?! ?[-+*/^=a-z])"), r"\\sqrt{\1}"),
+    (re.compile(r"^((?:.*\bratio\b.* )?\d+) to (?=\d+$)"), r"\1:"),
+    (re.compile(rf"({_OPERAND}) squared\b"), r"\1^2"),
+    (re.compile(rf"({_OPERAND}) cubed\b"), r"\1^3"),
+    (re.compile(rf"({_OPERAND}) factorial\b"), r"\1!"),
+    (re.compile(rf"({_OPERAND}) to the power of ({_OPERAND})"), r"\1^{\2}"),
+]
+_MIXED_UNITS = [
+    (re.compile(rf"(?<![\d.])(\d{{1,6}}) ?(?:{large})s?,? (?:and )?(\d{{1,2}}) ?((?:{small})s?)\b"), ratio)
+    for large, small, ratio in [
+        ("hour|hr|h", "minute|min", 60),
+        ("minute|min", "second|sec|s", 60),
+        ("feet|foot|ft", "inche|inch|in", 12),
+    ]
+]
+_NEGATIVE = re.compile(r"\b(?:negative|minus) (?=\d|\\infty)", _ANY_CASE)
+
+
+def cardinals_as_digits(text: str) -> str:
+    text = _SCALED.sub(lambda m: f"{(Decimal(m[1]) * SCALES[m[2].lower()]).normalize():f}", text)
+    return _CARDINAL.sub(lambda words: str(_value(words[0])), text)
+
+
+def words_as_notation(text: str) -> str:
+    text = re.sub(r"\b(?:the )?(zero|identity) function\b(,? ?f ?\(.\) ?=)?", _named_function, text)
+    text = in_one_unit(cardinals_as_digits(_FRACTION.sub(_fraction, text)))
+    for pattern, replacement in _PHRASES:
+        text = pattern.sub(replacement, text)
+    return _NEGATIVE.sub("-", _OPERATOR.sub(lambda word: _OPERATORS[word[1]], text))
+
+
+def in_one_unit(text: str) -> str:
+    """ "2 hours 30 minutes" as 150 minutes."""
+    for pattern, ratio in _MIXED_UNITS:
+        if found := pattern.search(text):
+            text = text.replace(found[0], f"{int(found[1]) * ratio + int(found[2])} {found[3]}")
+    return text
+
+
+def _named_function(match: re.Match[str]) -> str:
+    return (match[2] or "").lstrip(", ") or ("f(x) = 0" if match[1] == "zero" else "f(x) = x")
+
+
+def _fraction(match: re.Match[str]) -> str:
+    fraction = f"{_value(match[2])}/{_DENOMINATORS[match[3].lower()]}"
+    return f"({_value(match[1])}+{fraction})" if match[1] else f"({fraction})"
+
+
+def _value(words: str) -> int:
+    total = group = 0
+    for word in re.findall("[a-z]+", words.lower()):
+        if (scale := SCALES.get(word, 0)) >= 1000:
+            total, group = total + max(group, 1) * scale, 0
+        else:
+            group = max(group, 1) * scale if scale else group + CARDINALS.get(word, word == "a")
+    return total + group

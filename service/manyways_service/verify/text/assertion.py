@@ -1,0 +1,44 @@
+"""Whether a reply asserts what it names, and does not deny it, doubt it or take it back."""
+
+from manyways_service.verify.text.mentions import Reply, Span
+from manyways_service.verify.text.tokens import keys
+
+
+def _phrases(listed: str) -> list[list[str]]:
+    return [keys(phrase) for phrase in listed.split(",")]
+
+
+_DENIES = _phrases(
+    "not, non, never, neither, nor, instead of, unlike, no evidence of, rule out, ruled out, ruling out,"
+    " than,"
+    " no, without, followed by, guess, maybe, perhaps, possibly, either, could be, might be, may be,"
+    " could also be, whether, people think, people say, mistaken for"
+)
+_DENIED_AFTER = _phrases(
+    "is wrong, is incorrect, is unlikely, is less likely, is ruled out, was ruled out, is excluded,"
+    " can be ruled out, has been ruled out, is not correct, is not the answer, is not it"
+)
+_RETRACTS = _phrases(
+    "actually no, wait no, no wait, correction, I was wrong, my mistake, scratch that, that is wrong,"
+    " but it is actually, actually it is, actually it was"
+)
+_BETWEEN_CUE_AND_NAME = frozenset(
+    keys("be is was it in by of from at on think believe actually really called")
+)
+
+
+def is_asserted(reply: Reply, span: Span) -> bool:
+    before, after = reply.sentence_around(span)
+    later = [token.key for token in reply.tokens[span[1] : span[1] + 100]]
+    words = [key for key in later if key.isalnum()]
+    is_a_question = later[len(after) :][:1] == ["?"]
+    is_retracted = any(words[at : at + len(cue)] == cue for cue in _RETRACTS for at in range(len(words)))
+    is_denied = _is_denied(before, reply) or any(after[: len(cue)] == cue for cue in _DENIED_AFTER)
+    return not (is_a_question or is_retracted or is_denied)
+
+
+def _is_denied(before: list[str], reply: Reply) -> bool:
+    if any(before[-len(cue) :] == cue for cue in _DENIES):
+        # Asked which one is not, a reply says "it is not X".
+        return before[-1] != "not" or "not" not in reply.prompt_keys
+    return bool(before) and before[-1] in _BETWEEN_CUE_AND_NAME and _is_denied(before[:-1], reply)

@@ -1,0 +1,93 @@
+"""Whether a reply offers what it names as one candidate among others."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from manyways_service.verify.text.mentions import FUNCTION_WORDS, Reply, Span
+from manyways_service.verify.text.tokens import BREAKS, SENTENCE_ENDS, Token, keys
+
+_PROSE = FUNCTION_WORDS - {"and", "or"}
+_OFFERS_CANDIDATES = frozenset(keys("candidates possibilities differential options guesses"))
+_ASKS_FOR_SEVERAL = frozenset(keys("are were where list both"))
+_JOINTS = frozenset({",", ";", "/", "and", "or"})
+_LONGEST_ITEM = 4
+_MOST_RIVALS = 2
+
+
+@dataclass(frozen=True)
+class Rivals:
+    reply: Reply
+    mentioned: set[int]
+    """The tokens that belong to any reference, and so are no rivals."""
+
+    def crowd(self, span: Span) -> bool:
+        tokens = self.reply.tokens
+        joints = list(self._joints_to_rivals(span))
+        every_joint = set[str]().union(*joints)
+        offers_candidates = _OFFERS_CANDIDATES.intersection(self.reply.sentence_around(span)[0])
+        if joints and (every_joint & {"or", "/"} or offers_candidates):
+            return True
+        is_only_a_list = len(tokens) < 60 and not any(token.key in _PROSE for token in tokens)
+        # One other item may be a gloss: "Paris, France".
+        allowed = int("and" not in every_joint) if is_only_a_list else _MOST_RIVALS
+        if self.reply.prompt_keys & _ASKS_FOR_SEVERAL:
+            allowed = _MOST_RIVALS + 1
+        run = sum(map(self._is_new, _unbroken_run(tokens, span)))
+        return len(joints) > allowed or run >= (4 if is_only_a_list else 8)
+
+    def _joints_to_rivals(self, span: Span) -> Iterator[set[str]]:
+        tokens = self.reply.tokens
+        before, after = self.reply.sentence_around(span)
+        is_in_a_long_sentence = len(before) > 2 * _LONGEST_ITEM or len(after) > _LONGEST_ITEM
+        # In "Deming, a statistician and engineer", nothing competes with the name.
+        is_a_name = tokens[span[0]].capital and bool(before)
+        for step, start in ((-1, span[0] - 1), (1, span[1])):
+            in_its_sentence = True
+            for joint, item in _neighbours(tokens, start, step):
+                in_its_sentence &= not joint & SENTENCE_ENDS
+                new = [tokens[at] for at in item if self._is_new(at)]
+                is_of_its_kind = new and (not is_a_name or all(token.capital for token in new[:2]))
+                is_near = in_its_sentence or not is_in_a_long_sentence
+                if is_of_its_kind and is_near and not self.mentioned.intersection(item):
+                    yield joint if in_its_sentence or joint & SENTENCE_ENDS else set()
+
+    def _is_new(self, at: int) -> bool:
+        key = self.reply.tokens[at].key
+        return at not in self.mentioned and key not in self.reply.prompt_keys and key not in FUNCTION_WORDS
+
+
+def _neighbours(tokens: list[Token], at: int, step: int) -> Iterator[tuple[set[str], list[int]]]:
+    """The items that are listed on one side, each with what joins it on."""
+
+    def key() -> str:
+        return tokens[at].key if 0 <= at < len(tokens) else ")"
+
+    for _ in range(_LONGEST_ITEM):  # The rest of the mention's own item.
+        if key() not in _JOINTS | BREAKS and (step < 0 or key() not in _PROSE):
+            at += step
+    for _ in range(12):
+        joint, item = set(), []
+        while key() in _JOINTS | SENTENCE_ENDS:
+            joint.add(key())
+            at += step
+        while key() not in _JOINTS | BREAKS:
+            item.append(at)
+            at += step
+        if not joint or not item:
+            return
+        if len(item) > _LONGEST_ITEM:
+            # The first or last item runs into the rest of its sentence.
+            if not joint & SENTENCE_ENDS and joint != {","} and tokens[item[0]].key not in FUNCTION_WORDS:
+                yield joint, item[:2]
+            return
+        yield joint, item
+
+
+def _unbroken_run(tokens: list[Token], span: Span) -> range:
+    """The words around a mention that no punctuation or function word breaks up."""
+    start, end = span
+    while start > max(span[0] - 20, 0) and tokens[start - 1].key not in BREAKS | FUNCTION_WORDS:
+        start -= 1
+    while end < min(span[1] + 20, len(tokens)) and tokens[end].key not in BREAKS | FUNCTION_WORDS:
+        end += 1
+    return range(start, end)

@@ -1,0 +1,116 @@
+"""Text as tokens that do not depend on case, accents, articles or how numbers and dates are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from manyways_service.notation.number_words import ORDINALS, cardinals_as_digits
+
+SENTENCE_ENDS = frozenset({".", "\n", "?"})
+BREAKS = SENTENCE_ENDS | {",", ";", ":", "(", ")", "/"}
+
+_MONTH_NAMES = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+_MONTHS = {short: name for name in _MONTH_NAMES for short in (name, name[:3])} | {"sept": "september"}
+_MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
+_DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
+_SPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+    (re.compile(r"\\[a-z]+ ?\{|[{}$*_`\"“”]|\[\^?\d+\^?\]"), " "),
+    (
+        re.compile(rf"\b(?:{'|'.join(ORDINALS)})\b", re.IGNORECASE | re.ASCII),
+        lambda word: str(ORDINALS[word[0].lower()]),
+    ),
+    (re.compile(rf"\b{_DAY}(?: of)? ({_MONTH})\b\.?,?", re.IGNORECASE), r"\2 \1"),
+    (re.compile(rf"\b({_MONTH})\.? (?:the )?{_DAY}\b,?", re.IGNORECASE), r"\1 \2"),
+    (re.compile(rf"\b({_MONTH})(?:[.,]| of) (?=\d{{4}})", re.IGNORECASE), r"\1 "),
+    (re.compile(r"(?<=\d),(?=\d{3}\b)|(?<=\d)(?:st|nd|rd|th)\b|['’]s\b|['’](?!t\b)"), ""),
+    (re.compile(r"\b(?:[A-Za-z]\.){2,}|\b[ap]\. m\."), lambda letters: re.sub("[. ]", "", letters[0]) + " "),
+    (re.compile(r"\b((?:[tT]ype|[sS]tage|[gG]rade|War) )I\b"), r"\g<1>1"),
+    (re.compile(r"\bor (?=(?:more|less|fewer)\b)"), ""),
+    (re.compile(r"\b([A-Z]|Mrs?|Ms|Dr|St|Mt|Jr|Sr|No|vs)\.(?= )"), r"\1"),
+    (re.compile(r"n['’]t\b"), " not"),
+    (re.compile(r"(?m)^[ \t]*(?:\d{1,2}[.)]|[-•]) "), ""),
+]
+_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
+_TOKEN = re.compile(
+    r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\w)])-?\d+(?:\.\d+)?|\d+"
+    r"|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+(?:\+\+?(?!\w)|#)?|[.,;:\n()/&%?!]"
+)
+_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "þ": "th"})
+_SYNONYMS = {
+    **{
+        "&": "and",
+        "%": "percent",
+        "!": ".",
+        "saint": "st",
+        "mount": "mt",
+        "bce": "bc",
+        "ce": "ad",
+        "cannot": "not",
+    },
+    **{
+        numeral: str(value)
+        for value, numeral in enumerate(
+            ["ii", "iii", "iv", "-", "vi", "vii", "viii", "ix", "-", "xi", "xii", "xiii", "xiv", "xv", "xvi"],
+            2,
+        )
+    },
+    **_MONTHS,
+}
+_BRITISH = re.compile(r"(?<=\w{3})our$|(?<=\w{2})re$|[ao]e(?=\w{2})|(?<=\w{3}i)s(?=e$|ation$)")
+_AMERICAN = {"our": "or", "re": "er", "ae": "e", "oe": "e", "s": "z"}
+
+
+@dataclass(frozen=True)
+class Token:
+    key: str
+    capital: bool
+
+
+def tokens(text: str) -> list[Token]:
+    text = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    text = _ISO_DATE.sub(lambda d: f"{_MONTH_NAMES[int(d[2]) - 1]} {d[3]} {d[1]}", text)
+    for pattern, replacement in _SPELLINGS:
+        text = pattern.sub(replacement, text)
+    words = _TOKEN.findall(cardinals_as_digits(text))
+    # "A" after a word is a name, as in "vitamin A".
+    kept = [
+        word
+        for before, word in zip([".", *words], words, strict=False)
+        if word.lower() not in ("the", "a", "an") or (word == "A" and before not in BREAKS)
+    ]
+    return [Token(_key(word), word[0].isupper()) for word in kept or words]
+
+
+def _key(word: str) -> str:
+    word = word.casefold().translate(_LETTERS)
+    if word in _SYNONYMS or not word.isalpha():
+        return _SYNONYMS.get(word) or (word.lstrip("0") or "0" if word.isdecimal() else word)
+    if len(word) > 3 and not word.endswith(("ss", "us", "is")):
+        word = (
+            re.sub(r"(?<=\w\w)ies$", "y", word)
+            if word.endswith("ies")
+            else re.sub(r"(?:(?<=[sc]h)e|(?<=x)e)?s$", "", word)
+        )
+    return _BRITISH.sub(lambda ending: _AMERICAN[ending[0]], word) if len(word) > 4 else word
+
+
+def keys(text: str) -> list[str]:
+    return [token.key for token in tokens(text) if token.key not in BREAKS]
+
+
+def is_month(key: str) -> bool:
+    return key in _MONTH_NAMES

@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from typing import ClassVar
+
+from manyways_service.records import Rollout, Runtime
+from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, basic_fault
+from manyways_service.verify.text.assertion import is_asserted
+from manyways_service.verify.text.mentions import Reply, aliases
+from manyways_service.verify.text.rivals import Rivals
+from manyways_service.verify.text.tokens import keys
+
+_MOST_MENTIONS = 50
+
+
+class Text(RuleVerifier):
+    """A short answer such as a name or a diagnosis: the reply must assert one of the references."""
+
+    name: ClassVar[str] = "text"
+
+    def attempt(self, rollout: Rollout, prompt: str) -> Attempt | None:
+        answer = rollout.answer if rollout.marker or rollout.cut_off else rollout.reply
+        return Attempt(answer, prompt) if answer else None
+
+    async def inspect(self, reference: str, prompt: str, runtime: Runtime) -> Inspection:
+        fault = basic_fault(reference) or (
+            None if any(map(str.isalnum, reference)) else "has no letter or digit"
+        )
+        return Inspection(not fault, fault)
+
+    async def accepts(self, attempt: Attempt, references: Sequence[str], runtime: Runtime) -> bool:
+        return await runtime.isolated(_accepts, attempt, references)
+
+
+def _accepts(attempt: Attempt, references: Sequence[str]) -> bool:
+    asked = keys(attempt.prompt[-5000:])
+    reply = Reply(attempt.answer, frozenset(asked))
+    found = {
+        span for reference in references for alias in aliases(reference) for span in reply.mentions(alias)
+    }
+    mentioned = {at for start, end in found for at in range(start, end)}
+    spans = [span for span in sorted(found)[:_MOST_MENTIONS] if not _is_copied(reply, span, " ".join(asked))]
+    return any(is_asserted(reply, span) and not Rivals(reply, mentioned).crowd(span) for span in spans)
+
+
+def _is_copied(reply: Reply, span: tuple[int, int], prompt: str) -> bool:
+    """A reference may be in the question, and then repeating the question must earn nothing."""
+    around = [token.key for token in reply.tokens[max(span[0] - 2, 0) : span[1] + 2] if token.key.isalnum()]
+    return len(around) >= span[1] - span[0] + 2 and f" {' '.join(around)} " in f" {prompt} "
