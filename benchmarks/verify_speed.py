@@ -18,7 +18,7 @@ from manyways_service import Scorer
 
 Rows = list[dict[str, Any]]
 
-RUNS = 3
+RUNS = 5
 WARM_UP = {"prompt": "", "reference": r"\frac{z}{2} \text{ cm}", "response": r"\boxed{5z \text{ mm}}"}
 COSTLY = [
     *(

@@ -59,3 +59,14 @@ def test_a_bug_in_a_verifier_costs_one_response_and_says_so(server):
     scored = server.score(group, verifier="buggy")
     assert scored["verdicts"] == ["correct", "timeout"]
     assert "responses[1] met a bug" in scored["warnings"][0] and "ValueError" in server.log()
+
+
+def test_strict_text_takes_a_reference_and_nothing_else(scorer):
+    case = {"reference": "Paris", "prompt": "Lyon? Nice?", "verifier": {"name": "text", "strict": True}}
+    answers = [r"\text{in Paris}", "Paris, France", "Paris Lyon Nice", "not Paris"]
+    assert correct(scorer, case, [f"\\boxed{{{answer}}}" for answer in answers]) == [
+        True,
+        False,
+        False,
+        False,
+    ]

@@ -21,6 +21,8 @@ def shorten(response: Chat) -> tuple[Chat, bool]:
 def cut_runaways(group: Group) -> tuple[Group, list[str]]:
     """The group with each runaway shortened and marked as truncated, and a warning for each."""
     responses, runaways = zip(*map(shorten, group.responses), strict=True)
+    if not group.history and list(responses) == group.responses:
+        return group, []
     changes: dict[str, object] = {"responses": list(responses)}
     if group.history:
         changes["history"] = [shorten(response)[0] for response in group.history]

@@ -19,7 +19,7 @@ _PHRASE = re.compile(
     r"|final answers?\*{0,2} ?[:：]|^[#* ]{0,8}final answers?\*{0,2} *$)"
     r"|(?:答案[是为]?|故选|^答(?=[:：]))[:：]?)"
     r"|(?i:\banswers?\*{0,2} ?[:：]|^#{1,4} answer *$"
-    r"|\b(?:final|most likely) diagnosis(?: is\b|\*{0,2}:))|^A:"
+    r"|\b(?:final|most likely) diagnosis(?: is\b|\*{0,2}:))|^A:(?![^\0]{0,600}\n[B-D]:)"
     r"|(?<!#)####(?= ?[-$\d][^\n]{0,60}\Z| ?[-$\d][^\n ]{0,60} {0,9}$| [^\n]{1,30}\Z)",
     re.MULTILINE,
 )
@@ -37,9 +37,12 @@ _PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? [a-z]{2,}", re.IGNORECASE)
 _EXPLANATION = re.compile(
     r",? \(?(?:because|since)\b|, not\b|,? which (?!is (?:about |approximately )?[-\d$\\])"
 )
-_JSON_FIELD = re.compile(r'"(?:final_)?answer" ?: ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))\s*\}[\s`]*\Z')
+_JSON_FIELD = re.compile(
+    r'"(?:final_)?answer" ?: ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))\s*(?:,\s*"[^{}]*)?\}[\s`]*\Z'
+)
 _FULL_STOP = re.compile(r"(?<!\.)[.。]$")
 _ONLY_A_NUMBER = re.compile(r" (-?\d+)\.?")
+_SUPPOSES = re.compile(r"\b(?:if|with|for|check|otherwise|were|had|using|when)\b[^.!?\n]*\Z", re.IGNORECASE)
 _FENCE = re.compile(r"```(?:\w+\n)?")
 
 
@@ -61,6 +64,8 @@ def final_answer(reply: str, prompt: str = "") -> Final:
         found = Final(
             (is_long and closing_answer(text[-_WINDOW:], prompt)) or _value_in(text[:_WINDOW]), "tag"
         )
+    if found.answer and found.answer.isdecimal() and len(found.answer) <= MAX_ANSWER_CHARACTERS:
+        return found
     answer = _unwrapped(found.answer) if found.answer and len(found.answer) <= MAX_ANSWER_CHARACTERS else ""
     return Final(answer or None, found.marker, found.passage)
 
@@ -104,10 +109,13 @@ def _in_json(text: str) -> Final | None:
 
 
 def _last_phrase(text: str, only_sure: bool) -> re.Match[str] | None:
+    has_a_label = "nswer:" in text
     # It is nearly always on the last line, which saves a slow scan of the rest.
     for start in dict.fromkeys((text.rfind("\n") + 1, 0)):
         for phrase in reversed(list(_PHRASE.finditer(text, start))):
-            if (phrase["sure"] or not only_sure) and not _NO_VALUE_FOLLOWS.match(text, phrase.end()):
+            is_an_option = phrase[0] == "A:" and has_a_label
+            is_wanted = (phrase["sure"] or not only_sure) and not is_an_option
+            if is_wanted and not _NO_VALUE_FOLLOWS.match(text, phrase.end()):
                 return phrase
     return None
 
@@ -117,6 +125,9 @@ def _announced(text: str, prompt: str, only_sure: bool = False) -> Final | None:
     if phrase is None:
         return None
     before, rest = text[: phrase.start()], text[phrase.end() :]
+    # After a box, "with 30 instead, the answer is 8" is about another problem.
+    if only_sure and _SUPPOSES.search(before[-150:]):
+        return None
     if not before.endswith("\n") and (is_denied(before) or _HEDGING_WORD.search(before[-40:])):
         return Final(None, "phrase")
     if number := _ONLY_A_NUMBER.fullmatch(rest):
@@ -143,7 +154,7 @@ def _value_in(sentence: str) -> str:
 
 def _unwrapped(answer: str) -> str:
     answer = _FULL_STOP.sub(
-        "", _FULL_STOP.sub("", answer.strip(" \t\n`")).removeprefix("**").removesuffix("**")
+        "", _FULL_STOP.sub("", answer.strip(" \t\n`✅✓✔🎉\ufe0f")).removeprefix("**").removesuffix("**")
     )
     for opening, closing in (("$$", "$$"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]")):
         inside = answer[len(opening) : -len(closing)]

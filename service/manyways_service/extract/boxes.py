@@ -23,6 +23,7 @@ _MOVES_ON = re.compile(
     r"|total|product|rather|mistake|wrong)\b|[.!?]\s+(?![-*•(]|\w\))",
     re.IGNORECASE,
 )
+_NEXT_PART = re.compile(r"\n[#* ]{0,8}(?:(?:Part )?\([b-f]\)|Part (?:[b-fB-F]|[2-6])\b|Case [2-6]\b)")
 _END_OF_CLAUSE = re.compile(r"[.;:!?](?:\s|$)|\n|,? (?:and|or|while|which|because|since)\b|, ")
 
 
@@ -59,7 +60,10 @@ def joined_contents(text: str, boxes: list[Box]) -> str:
         if not any(other.endswith((f"={item}", f"= {item}")) for other in contents)
     ]
     if len(listed) == 1 or not boxes[-1].content:
-        return boxes[-1].content
+        is_negated = len(boxes) == 1 and re.search(
+            r"(?:^|[=$(] ?)-\Z", text[max(boxes[0].start - 4, 0) : boxes[0].start]
+        )
+        return f"-({boxes[0].content})" if is_negated and boxes[0].content else boxes[-1].content
     is_choice = all(re.search(r"\bor\b", text[a.end : b.start]) for a, b in pairwise(boxes))
     return (" or " if is_choice else ", ").join(listed)
 
@@ -75,6 +79,10 @@ def with_what_follows(text: str, boxes: list[Box]) -> str:
 def _are_listed(between: str) -> bool:
     if len(between) <= 40 and _LIST_MARKS.fullmatch(between):
         return True
+    if part := _NEXT_PART.search(between[-1500:]):
+        return not re.search(
+            r"\b(?:total|altogether|overall|final\w*|combin\w+|cases)\b", part.string[part.end() :], re.I
+        )
     return len(between) <= 100 and bool(_JOINING_WORD.search(between)) and not _MOVES_ON.search(between)
 
 

@@ -50,13 +50,15 @@ _EXPLANATION = re.compile(
     r",? \(?(?:because|since)\b|, which (?!(?:is|comes to|equals) (?:about |approximately )?[-\d$\\])"
 )
 _LEADS_TO_THE_POINT = re.compile(
-    r"[,;] (?:and )?(?:so|thus|hence|therefore)\b,? (?!that\b)|[,;] (?=it's |it is )"
+    r"[,;] (?:and )?(?:so|thus|hence|therefore)\b,? (?!that\b)|[,;] (?=it's |it is )|^Since [^,]*, (?!we )"
     r"|(?:^|, )[wW]e (?:have|find|see|get|obtain)(?: that)?:? "
 )
 _OPTION = re.compile(
-    r"\b(?i:option|choice|letter)(?: is)?:? \**[(\[]?([A-Z])[)\]]?(?![\w'])|(?<![\w$])\(([A-Z])\)"
+    r"\b(?i:option|choice|letter|I choose|I pick|I select|go with)(?: is)?:? \**[(\[]?([A-Z])[)\]]?(?![\w'])"
+    r"|(?<![\w$])\(([A-Z])\)"
     r"|\b([A-Z])\** is (?:the )?(?:correct|right|best)\b|^\**([A-Z])[.)] "
 )
+_OPTION_LINE = re.compile(r"\**\(?[A-J](?:[.)] .{1,80}|[.)]?\**)$")
 _REJECTS = re.compile(r"\b(?:not|incorrect|wrong|false|ruled out|eliminated?)\b|n't")
 _NUMBER = re.compile(r"(?<![\w.^/])[-−]?\$?\d+(?:,\d{3})*(?:\.\d+)?")
 _BOLD = re.compile(r"(?<![\w)}])\*\*([^*\n]{1,200})\*\*")
@@ -89,12 +91,20 @@ def closing_answer(text: str, prompt: str) -> str:
         and not _is_copied(text, prompt)
     )
     for _ in range(min(_MOST_AFTERTHOUGHTS, len(found) - 1)):
-        if _AFTERTHOUGHT.match(found[-1]):
+        if _AFTERTHOUGHT.match(found[-1]) or (_OPTION.search(found[-1]) and _REJECTS.search(found[-1])):
             found.pop()
     answer = "" if _is_copied(found[-1], prompt) else _asserted(found[-1], prompt)
     # A short reply may open with its verdict, and go on to say why.
     if _YES_OR_NO.match(found[0]) and len(found) <= 4 and not _CONNECTIVE.match(found[-1]):
         return without_markup(found[0])
+    # Or with its option, unless it goes through them all or names another.
+    lines = text.split("\n")
+    if (
+        _OPTION_LINE.match(lines[0])
+        and not _REJECTS.search(lines[0])
+        and not any(map(_OPTION.search, lines[1:]))
+    ):
+        return without_markup(lines[0])
     if len(found) > 1 and not _PROSE.search(found[0]) and _HEADS_AN_EXPLANATION.match(found[1]):
         return found[0]
     return answer or (text if is_bare else "")
@@ -105,13 +115,16 @@ def _asserted(sentence: str, prompt: str) -> str:
     opening = _CONNECTIVE.match(sentence)
     claim, concludes = sentence[opening.end() if opening else 0 :], bool(opening)
     claim = _EXPLANATION.split(claim, maxsplit=1)[0] or claim
-    if _NOT_AN_ASSERTION.search(claim):
+    if _NOT_AN_ASSERTION.search(claim) or re.search(
+        r"(?:is|was|'s) (?:wrong|incorrect|a mistake)\W*$", claim
+    ):
         return ""
     *grounds, point = _LEADS_TO_THE_POINT.split(claim)
     if grounds and (
         re.search(r"[\d$\\]", point)
         or not _PROSE.search(point)
         or _VERDICT.search(point)
+        or _DESCRIBES.search(point)
         or _OPTION.search(point)
     ):
         claim, concludes = point, True

@@ -8,8 +8,9 @@ _MARKUP = r"(?:[\s$*:]|\\[(\[])*"
 _DENIED = re.compile(
     r"(?:(?:\b(?:not|never|cannot|rather than|instead of|anything but)"
     r"|n't)(?: (?:be|equal|equal to|guess|say))?"
-    rf"|\\neq?|≠){_MARKUP}\Z"
-    r"|(?:(?:n't|not) (?:think|believe|sure|say|claim|true)|\b(?:doubt|whether|suppose|assume|wrong to say)"
+    rf"|\\neq?|≠|\b(?:wrong|incorrect|least likely)|(?<![\w=] )(?<![\w=])\d+ or){_MARKUP}\Z"
+    r"|(?:(?:n't|not) (?:think|believe|sure|say|claim|true)"
+    r"|\b(?:doubt|whether|suppose|assume|wrong to say|false|wrongly \w+)"
     r"|\bif)"
     rf"(?: that)? (?:(?:the|my|our) (?:\w+ )?(?:answer is)?|it is|it's){_MARKUP}\Z",
     re.IGNORECASE,
@@ -30,13 +31,14 @@ _RETRACTED_AT_ONCE = re.compile(
 )
 _RETRACTED = re.compile(
     r"\b(?:I made an? (?:\w+ )?(?:mistake|error)|I (?:was wrong|miscalculated|misread|miscounted|retract)"
-    r"|scratch that|my mistake|correction:|wait,? no|no,? wait|on second thoughts?"
-    r"|(?:actually|wait|sorry|oops),? (?:it|that)(?:'s| is| should be) (?=[-\d$\\]|wrong|not\b))",
+    r"|scratch that|I meant|my mistake|correction:|wait,? no|no,? wait|on second thoughts?"
+    r"|(?:actually|wait|sorry|oops),? (?:it|that|there)(?:'s| is| are| should be) (?=[-\d$\\]|wrong|not\b))",
     re.IGNORECASE,
 )
 _UNDECIDED = re.compile(
     r"\bI (?:cannot|can't|can not) (?:choose|decide|tell which)|\b(?:not sure|unsure) which"
     r"|(?:^\W*|[.,;] |\()or (?:maybe|perhaps|possibly|else|alternatively|it (?:could|might|may))\b"
+    r"(?=[^.]{0,14}?[\d$\\]|.{0,4}(?-i:[A-Z]))|(?:^|\. )(?-i:Or [A-J])\b"
     r"|\b(?:it|answer) (?:could|might|may) (?:also|equally|just as well) be\b"
     r"|\balternatively,? (?:it|the answer) (?:could|might|may) be"
     r"|\b(?:is|are) (?:also|equally) (?:possible|likely)"
@@ -66,4 +68,9 @@ def after_retraction(after: str) -> str | None:
     found = _RETRACTED.search(after)
     if not found and _RETRACTED_AT_ONCE.search(after[:200]):
         found = _RETRACTED_AT_ONCE.search(after[: 2 + sum(len(s) + 1 for s in sentences(after[:200])[:2])])
+        # After "a slip gives 10", "that is wrong" is about the 10.
+        if found and re.search(
+            r"[a-z].*\d|\bif\b", after[: found.start()].rpartition("answer")[2], re.DOTALL
+        ):
+            return None
     return after[found.start() :] if found else None

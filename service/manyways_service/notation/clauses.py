@@ -12,7 +12,8 @@ _MODIFIERS = (
     r"or|not|no|nor|never|cannot|maybe|perhaps|possibly|probably|might|could|if|unless|except|but|than"
     r"|at (?:least|most)|(?:up|close) to|plus|minus|over|under|above|below|between|beyond|squared|cubed"
     r"|factorial"
-    r"|times (?=\w+ (?:of|as))|halves|half|thirds|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred)ths|mod"
+    r"|times (?=\w+ (?:of|as))|halves|half|thirds"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred|thousand)ths|mod"
     r"|\w+illions?|hundreds?|thousands?|dozens?|wrong|incorrect|false|impossible|fails?|so on|etc|root"
 )
 _MODIFIER_AFTER = re.compile(rf"\b(?:{_MODIFIERS})\b|n't", re.IGNORECASE)

@@ -35,6 +35,9 @@ _FILLER = re.compile(
     r"|works?|satisfy(?:ing)?|conditions?|given|desired|required|strictly|it|can|holds?|true|takes?"
     r"|expression|inequality|equation|has|exists?|[a-z])\b"
 )
+_CLAIM_BEFORE_ITS_CONDITION = re.compile(
+    r"^(?:(?!not|no |impossible|fail)[a-z ])*(?:if and only if|exactly when)"
+)
 _EXCEPT = re.compile(r"\b(?:except(?: for| when)?|other than|excluding|apart from|but)\b")
 _OR = re.compile(r",? or (?!equal|more|greater|less|fewer)(?:(?!-? ?\d)|(?=\d+ ?(?:[<>]|\\n?mid)))")
 
@@ -94,7 +97,7 @@ _COMPILED_PHRASES = [(re.compile(pattern), build) for pattern, build in _PHRASES
 
 def described_set(text: str) -> Node:
     """Raises `Unreadable` unless every word is understood."""
-    included, *excluded = _EXCEPT.split(text.lower())
+    included, *excluded = _EXCEPT.split(_CLAIM_BEFORE_ITS_CONDITION.sub("", text.lower()))
     if not excluded:
         return _any_of([_constraints(option) for option in _OR.split(included)])
     within = described_set(included if _FILLER.sub("", included) else "real")

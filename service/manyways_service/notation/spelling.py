@@ -48,6 +48,7 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d)(?:\{,\}|,\\!|\\,|\\ ) ?(?=\d{3}(?!\d))", ""),
     (r"(?<=\d)\{,\}(?=\d)", "."),
     (r"\$ *, *\$", ", "),
+    (r"\\(?:text)?color ?\{\w+\}", ""),
     (r"<su([pb])>([^<>]*)</su[pb]>", lambda m: f"{'^' if m[1] == 'p' else '_'}{{{m[2]}}}"),
     (r"(?<=[\d}])\.(?= ?(?:\\right)?[)\]])", ""),
     (r"\\(?:left|right)\.|\\(?:begin|end)\{(?:align|equation|gather)(?:ed)?\*?\}|&(?= ?=)", ""),

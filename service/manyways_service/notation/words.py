@@ -4,67 +4,11 @@ import re
 from dataclasses import dataclass
 
 _SHORT_WORDS = frozenset(
-    [
-        "is",
-        "of",
-        "or",
-        "to",
-        "in",
-        "on",
-        "at",
-        "by",
-        "if",
-        "it",
-        "be",
-        "as",
-        "an",
-        "no",
-        "so",
-        "we",
-        "up",
-        "do",
-        "he",
-        "mod",
-        "why",
-        "try",
-        "my",
-        "any",
-        "all",
-        "act",
-        "ago",
-        "few",
-        "nor",
-        "box",
-        "how",
-        "cm",
-        "mm",
-        "km",
-        "kg",
-        "mg",
-        "ml",
-        "mL",
-        "ft",
-        "mi",
-        "yd",
-        "oz",
-        "lb",
-        "lbs",
-        "hr",
-        "hrs",
-        "mph",
-        "kph",
-        "mpg",
-        "rpm",
-        "sq",
-        "cu",
-        "pts",
-        "yrs",
-        "am",
-        "pm",
-        "AM",
-        "PM",
-        "USD",
-    ]
+    (
+        "is of or to in on at by if it be as an no so we up do he mod why try my any all act ago few nor"
+        " box how cm mm km kg mg ml mL ft mi yd oz lb lbs hr hrs mph kph mpg rpm sq cu pts yrs am pm AM PM"
+        " USD"
+    ).split()
 )
 _LETTER_UNITS = "mgshL"
 _CANDIDATE = re.compile(

@@ -52,7 +52,7 @@ async def _score_slice(plan: Plan, indices: range, engine: Engine, timing: _Stop
     with timing("features"):
         await _embed(works, plan, engine)
     with timing("partition"):
-        await gather_or_cancel(work.partition(engine) for work in works)
+        await gather_or_cancel(work.partition(engine) for work in works if work.needs_partition)
     with timing("method"):
         return await engine.compute(lambda: [work.score() for work in works])
 

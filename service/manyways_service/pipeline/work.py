@@ -11,7 +11,7 @@ from manyways_service.extract import extract, leaves_thinking_open, prompt_turns
 from manyways_service.features.vectors import unit_rows
 from manyways_service.methods import Outcomes, Scores
 from manyways_service.notation.formulas import formulas
-from manyways_service.partition import Builtin, Candidates, Partition, Partitioner
+from manyways_service.partition import Builtin, Candidates, NoPartition, Partition, Partitioner
 from manyways_service.pipeline.judgement import Judgement, judge, references_of
 from manyways_service.pipeline.plan import Plan
 from manyways_service.records import ComponentFailed, Embedded, Floats, Runtime
@@ -73,9 +73,11 @@ class GroupWork:
                 at = f"responses[{index}]" if index < self._size else f"history[{index - self._size}]"
                 self._warnings.append(f"{at} runs past max_text_tokens: its end was cut from its embedding.")
 
+    @property
+    def needs_partition(self) -> bool:
+        return self._partition is None and not isinstance(self._plan.partitioner, NoPartition)
+
     async def partition(self, runtime: Runtime) -> None:
-        if self._partition is not None:
-            return
         try:
             self._partition = await self._plan.partitioner.partition(self._candidates, runtime)
         except ComponentFailed as cause:

@@ -11,7 +11,7 @@ from manyways_service.verify.quantity.verifier import matches as same_quantity
 from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, basic_fault
 
 _LABEL = re.compile(
-    r"(?:(?<![\w\\])\\(?:textbf|text|mathrm|mathbf)\{ ?\(?(?P<styled>[A-Z])[).:]* ?\\? ?\}"
+    r"(?:\\(?:textbf|text|mathrm|mathbf)\{ ?\(?(?P<styled>[A-Z])[).:]* ?\\? ?\}"
     r"|(?<![^\s$*>])(?:\((?P<round>[A-Za-z])\)|\[(?P<square>[A-Z])\]"
     r"|(?:Option )?(?P<plain>[A-Za-z])(?:\)|[.:：、](?![a-z]\.))))"
 )
@@ -27,7 +27,7 @@ _SECOND_GUESS = re.compile(
     r"\b(?:or|and|maybe|possibly|perhaps)(?: possibly| maybe| perhaps| option)* (?:\([A-J]\)"
     r"|[B-J][.)]?(?:$|\) ))"
 )
-_DENIED = re.compile(r"\W*(?:is|are|seems) (?:not|incorrect|wrong|false)\b")
+_DENIED = re.compile(r"\W*(?:or|(?:is|are|seems) (?:not|incorrect|wrong|false))\b")
 
 
 class Choice(RuleVerifier):
@@ -79,7 +79,11 @@ def _options(prompt: str) -> dict[str, str]:
     texts = (
         label.string[label.end() : end].strip().split("\n")[0] for label, end in zip(best, ends, strict=False)
     )
-    return dict(zip(string.ascii_uppercase, (text[:1000] for text in texts), strict=False))
+    return dict(
+        zip(
+            string.ascii_uppercase, (re.sub(r"\\q?quad|\$$", "", text[:1000]) for text in texts), strict=False
+        )
+    )
 
 
 def _plain(text: str) -> str:
@@ -110,7 +114,9 @@ def _chosen(written: str, options: dict[str, str]) -> frozenset[str]:
         end = more.end()
     rest = text[end:]
     described = {
-        letter for letter, option in options.items() if _plain(option) == _plain(rest.lstrip(")")) != ""
+        letter
+        for letter, option in options.items()
+        if _plain(option) == _plain(re.sub(r"^\)? ?\((.*)\)$|^\)", r"\1", rest)) != ""
     }
     if described:
         return frozenset(letters if described & letters else ())

@@ -37,7 +37,7 @@ def basic_fault(reference: str) -> str | None:
     if len(reference) > MAX_REFERENCE_CHARACTERS:
         return f"is over {MAX_REFERENCE_CHARACTERS} characters long: give the final answer alone"
     if _ESCAPED_BY_ACCIDENT.search(reference):
-        return "has a control character in it: was a LaTeX backslash left unescaped?"
+        return "has a control character in it, perhaps from a LaTeX backslash left unescaped"
     if reference.strip() in ("nan", "NaN", "NAN", "null", "NULL", "N/A", "n/a"):
         return "looks like a missing value"
     return None if reference.strip() else "is empty"

@@ -69,29 +69,7 @@ _MEANINGS = {
     **{"BTU": "Btu", "btu": "Btu", "kmph": "kph", "mole": "mol", "moles": "mol", "diopters": "diopter"},
 }
 _ENGLISH = frozenset(
-    [
-        "a",
-        "an",
-        "as",
-        "at",
-        "am",
-        "are",
-        "us",
-        "my",
-        "has",
-        "pin",
-        "pins",
-        "point",
-        "points",
-        "dot",
-        "dots",
-        "count",
-        "counts",
-        "bit",
-        "bits",
-        "nit",
-        "turn",
-    ]
+    ("a an as at am are us my has pin pins point points dot dots count counts bit bits nit turn").split()
 )
 _GLUED = re.compile(r"(k?[JNWV]|kg|[ACTFK]|k?mol|Pa|eV|L|g)(k?mol|kg|c?m|s|[KCAL])(K|s)?")
 _DEFINITIONS = [

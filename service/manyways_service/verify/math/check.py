@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from manyways_service.notation.braces import braces_balance
 from manyways_service.notation.reading import Reading, other_comma_readings, read
@@ -20,6 +21,8 @@ from manyways_service.verify.math.values import Leeway, Values
 from manyways_service.verify.math.wording import contradicts, same_wording
 from manyways_service.verify.rules import Inspection, basic_fault
 
+# "7^100 ≡ 9 mod 13" and "7^100 mod 13 = 9".
+_REMAINDER = re.compile(r"[^,=]*\d[^,=]*(?:\\equiv ?(\d+) ?mod \d+|mod \d+ ?= ?(\d+))")
 _read = functools.lru_cache(maxsize=4096)(read)
 
 
@@ -66,8 +69,12 @@ def matches(answer: str, reference: str, prompt: str, leeway: Leeway) -> bool:
     question = Question.of(prompt)
     given, expected = _read(answer, question.variables), _read(reference, question.variables)
     given = given + other_comma_readings(answer)
+    if remainder := _REMAINDER.fullmatch(respell(answer)):
+        given = given + read(remainder[1] or remainder[2])
     if re.fullmatch(r"\$?0,\d\d+\$?|\$?\d+,\d{3}\$?", reference):
         expected = expected + other_comma_readings(reference)
+    if re.search(r"\b(?:[rR]ound|nearest)\b", question.text) and len(reference) < 20 and "." in reference:
+        leeway = replace(leeway, rounded_digits=None)  # The rounding is part of the task.
     numbers = Arithmetic(Budget())
     for a, b in ((a, b) for a in given for b in expected):
         for evaluate in _evaluators(a.tree, b.tree, question, numbers):
@@ -88,7 +95,8 @@ def _evaluators(a: Node, b: Node, question: Question, numbers: Arithmetic) -> It
     # A reference below 1 is a share, so 0.5% is not 1/2, unless the prompt asks for a percentage.
     is_share = "reciprocal" in other or (b.kind == "number" and b.text.startswith(("0.", ".")))
     asks_for_percent = not is_share or bool(re.search(r"percent|%", question.text) and is_plain_number(b))
-    if "degrees" in own | other or "percent" in other or ("percent" in own and asks_for_percent):
+    may_be_degrees = "degrees" in other or ("degrees" in own and "radian" not in question.text)
+    if may_be_degrees or "percent" in other or ("percent" in own and asks_for_percent):
         yield Evaluator(numbers, scale_marks=False)
     if any(node.text == "log" and len(node.children) == 1 for tree in (a, b) for node in tree.walk()):
         yield Evaluator(numbers, common_log=True)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from manyways_service.notation.tree import UNORDERED, Node, is_variable, renamed, variables, written_form
 from manyways_service.verify.math.arithmetic import TooLarge, Undefined
@@ -12,10 +13,11 @@ from manyways_service.verify.math.membership import NoValue
 from manyways_service.verify.math.number_sets import same_number_sets
 from manyways_service.verify.math.question import Question
 from manyways_service.verify.math.shapes import as_matrix, as_tuple, ascending, is_name, named
-from manyways_service.verify.math.values import Values
+from manyways_service.verify.math.values import Leeway, Values
 
 _IN_ORDER = ("brackets", "matrix", "row")
 _CLOCK_TIME = re.compile(r"([01]?\d|2[0-4]):[0-5]\d(:[0-5]\d)?")
+_ESTIMATE_WITHIN = 0.02
 _COORDINATES = ("x", "y", "z")
 _ARBITRARY_CONSTANTS = ("C", "c", "K")
 
@@ -28,6 +30,8 @@ class Comparison:
     question: Question
 
     def same(self, a: Node, b: Node) -> bool:
+        if a.kind == "listing" and b.kind == "brackets" and self.question.asks_for_a_range:
+            return bool(same_number_sets(a, b, self.values.evaluate, self.question))  # "2, 3" is not (2, 3).
         verdict = same_number_sets(a, b, self.values.evaluate, self.question)
         return same_lists(a, b, self._same_item, self.question.fixes_an_order) if verdict is None else verdict
 
@@ -38,6 +42,8 @@ class Comparison:
         own, other = written_form(a, ordered_lists=True), written_form(b, ordered_lists=True)
         self.values.evaluate.numbers.budget.spend(10 + (len(own) + len(other)) // 4)
         if own == other:
+            return True
+        if (estimate := self._estimate(a)) and written_form(estimate) == other:
             return True
         a, b = as_matrix(self._end_of_chain(a)), as_matrix(self._end_of_chain(b))
         if "statement" in (a.kind, b.kind):
@@ -87,10 +93,29 @@ class Comparison:
         if len(sides) > 2 and not is_name(sides[0]) and variables(sides[0]) and not is_name(sides[-1]):
             return Node("statement", tuple(sides), " ".join(relations)) if variables(sides[-1]) else sides[-1]
         if len(sides) == 1 or not (variables(sides[0]) or is_name(sides[0]) or variables(sides[-1])):
-            return sides[-1]
+            # In "720 = C(10, 3)" the claim is 720, and "10 = 12" claims nothing.
+            plain = [side for side in sides if _is_written_out(side)]
+            return (
+                node
+                if len(set(plain)) > 1 and not self._in_order(plain[1:], plain[:-1])
+                else [*sides, *plain][-1]
+            )
         if is_name(sides[-1]) and not is_name(sides[0]):
             sides.reverse()
         return Node("statement", (sides[0], sides[-1]), "=")
+
+    def _estimate(self, node: Node) -> Node | None:
+        """The 7.28 of "√53 ≈ 7.28", which a reference may ask for. If not close, it is a second guess."""
+        if (
+            node.kind != "statement"
+            or not node.text.endswith(("=", r"\approx"))
+            or variables(*node.children[-2:])
+        ):
+            return None
+        with suppress(NoValue):
+            if replace(self.values, leeway=Leeway(tolerance=_ESTIMATE_WITHIN)).same(*node.children[-2:]):
+                return node.children[-1]
+        return None
 
     def _is_rounded(self, exact: Node, rounded: Node, relation: str) -> bool:
         if relation == r"\approx":
@@ -108,9 +133,11 @@ class Comparison:
             return self._same_relation(ascending(a), ascending(b))
         if a.kind == "statement":
             # Asked for a value, a reply may say what it is the value of: "a + b = 12".
-            value = a_named[1] if a_named else a.children[1] if a.text == "=" else None
-            is_equation = not a_named and b.kind == "number" and b.text == "0"
-            return value is not None and not is_equation and self.same_items(value, b)
+            # But "2x = 5" is an equation that is still to be solved.
+            subject = a.children[0]
+            is_a_quantity = self._is_asked_for(subject) or (len(variables(subject)) > 1 and b.text != "0")
+            value = a_named[1] if a_named else a.children[1] if a.text == "=" and is_a_quantity else None
+            return value is not None and self.same_items(value, b)
         if b.text == "=" and not b_named and self._is_asked_for(b.children[0]):
             return self.same_items(a, b.children[1])
         return b_named is not None and self.same_items(a, b_named[1])
@@ -164,6 +191,10 @@ class Comparison:
             return False
         a, b = (Node("sum", node.children[:-1]) for node in (a, b))
         return len(variables(a, b)) == 1 and self.values.differ_by_a_constant(a, b)
+
+
+def _is_written_out(node: Node) -> bool:
+    return node.kind == "number" or (node.kind == "negative" and node.children[0].kind == "number")
 
 
 def _with_common_arguments(a: tuple[Node, Node], b: tuple[Node, Node]) -> tuple[Node, Node]:

@@ -48,6 +48,10 @@ class Question:
         return bool(_ASKS_FOR_AN_ORDER.search(self.text[-300:]))
 
     @property
+    def asks_for_a_range(self) -> bool:
+        return bool(re.search(r"\b(?:inequality|interval|domain|range)\b", self.text))
+
+    @property
     def is_about_integers(self) -> bool:
         return "integer" in self.text or "natural number" in self.text
 

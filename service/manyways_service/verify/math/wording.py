@@ -10,13 +10,15 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\b(?:maybe|perhaps|might|either|unknown|unclear|depends|yes,? (?:or|and) no|true or false)\b"
+    r"\b(?:maybe|perhaps|might|either|unknown|unclear|depends|yes,? (?:or|and) no|true or false"
+    r"|determined?|to (?:tell|say|know)|no idea|not sure|for me|possible that)\b"
 )
 _OPENS_WITH_VERDICT = re.compile(r"(?:(yes|true|correct)|no|false|incorrect)(?:$| ?[-,.;:!(])")
 _SAYS_IF_POSSIBLE = re.compile(r"\b(?:exists?|(?:im)?possible|can|cannot|can't|no such|true|false|holds?)\b")
 _NOTHING = re.compile(
     r"\\\{ ?\\\}|none|(?:the )?(?:empty|null) set|dne|undefined|(?:\w+ ){0,6}(?:does|do) not exist"
-    r"|(?:(?:there|it|the \w+) (?:is|are|has|have|exists?) )?no (?:such .{1,60}|(?:\w+ ){0,3}"
+    r"|(?:(?:there|it|the \w+) (?:is|are|has|have|exists?) )?no (?:such .{1,60}"
+    r"|(?:(?:real|integer|integral|positive|natural|rational|possible|valid|number) ){0,3}"
     r"(?:solutions?|roots?|values?|pairs?|triples?|functions?|integers?|numbers?)(?: exists?"
     r"| (?:in|for|to|sat).*)?)"
 )
@@ -24,44 +26,13 @@ _ENDLESS = re.compile(
     r"\+? ?\\infty|(?:there (?:are|exist) )?(?:infinitely many|an infinite number)(?: [a-z]+)*|infinite"
 )
 _FILLER = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "is",
-        "are",
-        "was",
-        "will",
-        "be",
-        "has",
-        "have",
-        "it",
-        "its",
-        "of",
-        "to",
-        "that",
-        "this",
-        "so",
-        "thus",
-        "therefore",
-        "hence",
-        "answer",
-        "always",
-        "can",
-        "must",
-        "win",
-        "wins",
-        "winner",
-        "winning",
-        "strategy",
-        "player",
-        "game",
-        "force",
-        "guarantee",
-        "who",
-        "s",
-        "with",
-    ]
+    (
+        "the a an is are was will be has have it its of to that this so thus therefore hence answer always"
+        " can must win wins winner winning strategy player game force guarantee who s with"
+    ).split()
+)
+_KINDS = frozenset(
+    {"triangle", "function", "number", "angle", "shape", "sequence", "serie", "graph", "curve"}
 )
 _LOSES = re.compile(r"\b(?:los[est]\w*|beaten|defeated)\b")
 
@@ -84,7 +55,7 @@ def same_wording(answer: str, reference: str, question: Question, reference_has_
             r"example|e\.g|such as|instance|take", expected
         )
         return not has_a_second_part and verdict == _yes_or_no(given, question)
-    return _same_words(answer, reference, question)
+    return _same_words(answer, reference)
 
 
 def contradicts(answer: str, reference: str) -> bool:
@@ -114,7 +85,8 @@ def _is_a_verdict(reference: str, question: Question) -> bool:
 
 def _yes_or_no(text: str, question: Question) -> bool | None:
     if opening := _OPENS_WITH_VERDICT.match(text):
-        return bool(opening[1])
+        then = re.match(r"\W*(?:it is|it's) (im|not )?possible", text[opening.end() :])
+        return None if then and bool(then[1]) == bool(opening[1]) else bool(opening[1])
     claim = re.split(r",? (?:such that|that|for which|with|which|because|since|so)\b", text)[0]
     asked = _words(re.split(r"[.!] ", question.text.strip())[-1])
     own = _words(claim)
@@ -129,7 +101,7 @@ def _words(text: str) -> set[str]:
     return {word.removesuffix("s") or word for word in re.findall(r"\w+", text) if word not in _FILLER}
 
 
-def _same_words(answer: str, reference: str, question: Question) -> bool:
+def _same_words(answer: str, reference: str) -> bool:
     given, expected = (re.sub(r" ?\(the [a-z ]+\)", "", respell(text)) for text in (answer, reference))
     if re.search(r"[-+*/^=<>\\]", re.sub(r"(?<=[a-z]{2})-(?=[a-z]{2})", " ", given + " " + expected)):
         return False  # Notation that could not be read is compared only as it is written.
@@ -140,17 +112,17 @@ def _same_words(answer: str, reference: str, question: Question) -> bool:
         [w for w in re.findall(r"\b[A-Z]\w*|\d+", text) if w.casefold() in own & other]
         for text in (given, expected)
     ]
-    if not own or not other or (min(map(len, names)) > 1 and names[0] != names[1]):
+    if (
+        not own
+        or not re.search(r"[^\W\d]{2}", expected)
+        or not other
+        or (min(map(len, names)) > 1 and names[0] != names[1])
+    ):
         return False  # "Alice beats Bob" is not "Bob beats Alice".
     # A reference may be a sentence about the one it names: "Petya gets the last one".
     subject = re.match(r"([A-Z][a-z]+) (?:will |can |has |\w+s\b)", expected)
     if own == other or (subject and own == _words(subject[1])):
         return True
-    # The reply may repeat the question's words, but not a name or one of the alternatives that it offers.
-    offered = " ".join(
-        re.findall(r"(?:\w+, )*\w+,? or (?:an? |the )?\w+|(?<=[a-z,] )[A-Z]\w+", question.text)
-    )
-    repeated = (
-        _words(question.text) - _words(offered) - _words(" ".join(re.findall(r"\b[A-Z]\w+|\d+", given)))
-    )
-    return other <= own and own - other <= repeated - {"or", "and"}
+    # Any other extra word could be a second guess.
+    predicate = _words(re.split(r"\b(?:is|are|be) ", given)[-1]) if " or " not in given else own
+    return other in (predicate, own - _KINDS, predicate - _KINDS) and not re.search(r",|\band\b", given)

@@ -12,8 +12,6 @@ from manyways_service.verify.units import Unit, leading_unit
 _OPPOSITES = [
     ("left", "right"),
     ("up", "down"),
-    ("north", "south"),
-    ("east", "west"),
     ("above", "below"),
     ("into|inward", "out of|outward"),
     ("toward", "away"),
@@ -130,10 +128,13 @@ def _are_comparable(a: Part, b: Part) -> bool:
 
 
 def _are_opposed(a: str, b: str) -> bool:
+    own_bearing, other_bearing = (set(re.findall("north|south|east|west", text.lower())) for text in (a, b))
+    if own_bearing and other_bearing and own_bearing != other_bearing:
+        return True
     for pair in _OPPOSITES:
         own, other = (
             [bool(re.search(rf"(?<![\w-])(?:{word})", text.lower())) for word in pair] for text in (a, b)
         )
-        if sum(own) == sum(other) == 1 and own != other:
+        if sum(other) == 1 and any(own) and own != other:
             return True
     return False

@@ -20,7 +20,7 @@ _ATOM = (
     rf"|\\sqrt ?(?:{_BRACED}|\(?\d+\)?)"
     rf"|\\pi\b|{_BRACED})(?: ?\^ ?(?:{_BRACED}|\([-+]?\d+\)|[-+]?\d+))?"
 )
-_VALUE = re.compile(rf"(?:[-+] ?)?{_ATOM}(?: ?(?:[*/] ?|(?=\\(?:pi|sqrt))){_ATOM})*")
+_VALUE = re.compile(rf"(?:[-+] ?)?{_ATOM}(?: ?(?:/ ?|\* ?(?=10 ?\^|\\)|(?=\\(?:pi|sqrt))){_ATOM})*")
 _UNCERTAINTY = re.compile(r"\((-?[\d.]+) ?\\pm ?[\d.]+\)|(?<=\d) ?\\pm ?[\d.]+")
 _BRACKETS_AND_SEPARATORS = re.compile(
     r"[(\[{]|[)\]}]|(?P<separator>[,;]? ?\b(?:and|while|whereas)\b|[,;]|\. (?=[A-Z(]))"
@@ -28,10 +28,11 @@ _BRACKETS_AND_SEPARATORS = re.compile(
 _PART_LABEL = re.compile(r"(?:^|(?<= ))(?:\((?:[a-f]|i{1,3}|\d)\)|[a-f]\))(?=[ :])")
 _EQUALS = re.compile(r"(?<![<>])=|\\approx|\\implies|\b(?:is|are|was|be|equals?)\b|(?<=[a-z)]):")
 _RESTATES = re.compile(
-    r",? ?\(?\b(?:or(?: equivalently| about)?|which is|that is|equivalent to)\b,?| \((?=[^()]*\d)"
+    r",? ?\(?\b(?:or(?: equivalently| about)?|which is|that is|equivalent to)\b,?"
+    r"| \((?=[^()]*\d)(?![^()]*\) ?[-+*/=])"
 )
 _DOUBT = re.compile(r"\b(?:not|maybe|perhaps|possibly|might|could|either|wrong|incorrect)\b|n't")
-_HEDGE = re.compile(rf"{_DOUBT.pattern}|\b(?:than|at (?:least|most)|between)\b|[<>]")
+_HEDGE = re.compile(rf"{_DOUBT.pattern}|\b(?:than|at (?:least|most)|between|half|twice|minus|double)\b|[<>]")
 _COMMENTS = re.compile(r"(?:well |far |just )?(?:above|below|within)\b|[a-z]{2}[a-z ]*$")
 _LEAD = re.compile(r"(?:[ :]|[a-zA-Z]{2,}\b(?![_^(])|a (?=[a-z]{3}))*")
 _GOES_ON_IN_WORDS = re.compile(r"[ (.,)]*(?:$|[a-zA-Z]{2}|[A-Z][_\d]|[NSEW]\b|[-+][xyz]\b)")
@@ -102,8 +103,13 @@ def _read_clause(clause: str) -> list[Part]:
             raise Unreadable("it hedges")
         return []
     clause = re.sub(r"\bi\.e\.?", "or", clause)
-    stated = next(
-        (mark.end() for mark in _EQUALS.finditer(clause) if _states_a_value(clause[mark.end() :])), 0
+    opens_with_a_value = _VALUE.match(clause) and not re.search(r"\b(?:is|are)\b", clause)
+    stated = (
+        0
+        if opens_with_a_value
+        else next(
+            (mark.end() for mark in _EQUALS.finditer(clause) if _states_a_value(clause[mark.end() :])), 0
+        )
     )
     if re.search(r"\bnot\b|n't", clause[max(stated - 15, 0) : stated]):
         raise Unreadable("it is denied")
@@ -113,7 +119,7 @@ def _read_clause(clause: str) -> list[Part]:
     for other in restated:
         if re.search(r"\d", other) and not re.search(r"sig|decimal|s\.f", other):
             parts += [replace(part, role="alternative") for part in _read_chain(other.rstrip(") "))[:1]]
-        elif _HEDGE.search(other) or re.search(r"\b(?:more|less)\b", other):
+        elif _HEDGE.search(other) or (re.search(r"\bor\b", clause) and not re.search(r"\d", other)):
             raise Unreadable("it hedges")
     return [replace(part, name=name, words=f"{clause[:stated]} {part.words}") for part in parts]
 
@@ -154,7 +160,10 @@ def _read_quantity(text: str) -> list[Part]:
     number = _VALUE.match(text, lead.end()) if lead else None
     if not number or _HEDGE.search(text):
         raise Unreadable("it is not a number with a unit")
-    unit, rest = leading_unit(text[number.end() :].strip().removeprefix("*"))
+    after = text[number.end() :].strip().removeprefix("*")
+    unit, rest = leading_unit(after)
+    if not unit and after.startswith("in ") and leading_unit(after[3:])[0]:
+        unit, rest = leading_unit(after[3:])
     is_a_word = (
         unit
         or not rest

@@ -1,5 +1,7 @@
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import Field
@@ -51,9 +53,15 @@ def _accepts(attempt: Attempt, references: Sequence[str], quantities: Quantities
 
 def matches(attempt: Attempt, reference: str, quantities: Quantities) -> bool:
     given, expected = _parts(attempt.answer), _parts(reference)
-    if given and not all(part.unit for part in given):
-        with_units = [part for part in _parts(attempt.passage) if part.role == "part"]
-        given = with_units if len(with_units) == len(given) else given
+    # The unit, or the direction, may follow the box.
+    in_passage = [part for part in _parts(attempt.passage) if part.role == "part"]
+    if [part.value for part in in_passage] == [part.value for part in given]:
+        given = [
+            replace(full, unit=own.unit or full.unit, name=own.name or full.name)
+            for own, full in zip(given, in_passage, strict=True)
+        ]
+    elif len(in_passage) == len(given) == 1 and re.search(r"(?:times|cdot|[×*]) ?10", attempt.passage):
+        given = in_passage
     if given and expected:
         return quantities.same(given, expected)
     if expected and expected[0].unit and quantities.require_unit:

@@ -97,7 +97,7 @@ def _query(rollout: Rollout) -> str | None:
         query = _last_fenced(text)
     elif _STARTS_A_STATEMENT.match(text) and not text.startswith("With "):
         query = text if tags else re.split(r"(?<=;)\s*\n\s*\n(?!\s*[A-Z]{4})", text)[0]
-    elif rollout.marker == "box" and rollout.answer:
+    elif rollout.answer and (rollout.marker == "box" or text.startswith("{")):
         query = re.sub(r"^\\text\w*\{(.*)\}$", r"\1", rollout.answer)
     else:
         start = _UNFENCED.search(text)
@@ -107,4 +107,8 @@ def _query(rollout: Rollout) -> str | None:
 
 def _last_fenced(text: str) -> str:
     blocks = [_LANGUAGE.sub("", block) for block in text.split("```")[1::2]]
-    return next((block for block in reversed(blocks) if _STARTS_A_STATEMENT.match(block)), "")
+    statements = [block for block in blocks if _STARTS_A_STATEMENT.match(block)]
+    queries = [
+        block for block in statements if not block.lstrip().upper().startswith("CREATE")
+    ]  # Not a schema.
+    return (queries or statements or [""])[-1]

@@ -23,7 +23,7 @@ _RETRACTS = _phrases(
     " but it is actually, actually it is, actually it was"
 )
 _BETWEEN_CUE_AND_NAME = frozenset(
-    keys("be is was it in by of from at on think believe actually really called")
+    keys("be is was it in by of from at on think believe actually really called mount lake river")
 )
 
 
@@ -34,7 +34,21 @@ def is_asserted(reply: Reply, span: Span) -> bool:
     is_a_question = later[len(after) :][:1] == ["?"]
     is_retracted = any(words[at : at + len(cue)] == cue for cue in _RETRACTS for at in range(len(words)))
     is_denied = _is_denied(before, reply) or any(after[: len(cue)] == cue for cue in _DENIED_AFTER)
-    return not (is_a_question or is_retracted or is_denied)
+    is_denied |= after[:2] in (["is", "not"], ["was", "not"]) and "not" not in reply.prompt_keys
+    return not (is_a_question or is_retracted or is_denied or _is_something_else(reply, span, before, after))
+
+
+def _is_something_else(reply: Reply, span: Span, before: list[str], after: list[str]) -> bool:
+    """West Virginia is not Virginia, and neither 1940-1945 nor 1945 BC is 1945."""
+    first, previous, following = reply.tokens[span[0]].key, "".join(before[-1:]), "".join(after[:1])
+    if first.isdecimal() and len(first) > 2:
+        is_in_a_range = any(key.isdecimal() and len(key) == len(first) for key in (previous, following))
+        return (
+            is_in_a_range
+            or previous in ("after", "before")
+            or (following == "bc" and "bc" not in reply.prompt_keys)
+        )
+    return previous in ("north", "south", "east", "west", "new") and reply.tokens[span[0] - 1].capital
 
 
 def _is_denied(before: list[str], reply: Reply) -> bool:

@@ -20,16 +20,27 @@ class Rivals:
     mentioned: set[int]
     """The tokens that belong to any reference, and so are no rivals."""
 
+    def has_other_words(self) -> bool:
+        """Besides references: even the prompt's own words could be guesses."""
+        words = (token.key for at, token in enumerate(self.reply.tokens) if at not in self.mentioned)
+        return any(word not in BREAKS | FUNCTION_WORDS or word == "not" for word in words)
+
     def crowd(self, span: Span) -> bool:
         tokens = self.reply.tokens
         joints = list(self._joints_to_rivals(span))
         every_joint = set[str]().union(*joints)
         offers_candidates = _OFFERS_CANDIDATES.intersection(self.reply.sentence_around(span)[0])
+        is_a_gloss = (
+            len(tokens) < 8 and span[0] > 1 and tokens[span[0] - 1].key == "(" and self._is_new(span[0] - 2)
+        )
+        if is_a_gloss:  # In "Sydney (Canberra)", the answer is Sydney.
+            return True
         if joints and (every_joint & {"or", "/"} or offers_candidates):
             return True
         is_only_a_list = len(tokens) < 60 and not any(token.key in _PROSE for token in tokens)
         # One other item may be a gloss: "Paris, France".
-        allowed = int("and" not in every_joint) if is_only_a_list else _MOST_RIVALS
+        comes_first = not any(map(self._is_new, range(min(span[0], 60))))
+        allowed = int("and" not in every_joint and comes_first) if is_only_a_list else _MOST_RIVALS
         if self.reply.prompt_keys & _ASKS_FOR_SEVERAL:
             allowed = _MOST_RIVALS + 1
         run = sum(map(self._is_new, _unbroken_run(tokens, span)))

@@ -10,20 +10,9 @@ from manyways_service.notation.number_words import ORDINALS, cardinals_as_digits
 SENTENCE_ENDS = frozenset({".", "\n", "?"})
 BREAKS = SENTENCE_ENDS | {",", ";", ":", "(", ")", "/"}
 
-_MONTH_NAMES = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+).split()
 _MONTHS = {short: name for name in _MONTH_NAMES for short in (name, name[:3])} | {"sept": "september"}
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
@@ -42,9 +31,12 @@ _SPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] =
     (re.compile(r"\bor (?=(?:more|less|fewer)\b)"), ""),
     (re.compile(r"\b([A-Z]|Mrs?|Ms|Dr|St|Mt|Jr|Sr|No|vs)\.(?= )"), r"\1"),
     (re.compile(r"n['’]t\b"), " not"),
+    (re.compile(r"\|"), "/"),
+    (re.compile(r"(?<=\w) [-–—] (?=\w)"), ", "),
     (re.compile(r"(?m)^[ \t]*(?:\d{1,2}[.)]|[-•]) "), ""),
 ]
 _ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)\b")
+_NUMERIC_DATE = re.compile(r"\b(\d\d?)[/.](\d\d?)[/.](\d{4})\b")
 _TOKEN = re.compile(
     r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\w)])-?\d+(?:\.\d+)?|\d+"
     r"|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+(?:\+\+?(?!\w)|#)?|[.,;:\n()/&%?!]"
@@ -83,6 +75,7 @@ class Token:
 def tokens(text: str) -> list[Token]:
     text = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
     text = _ISO_DATE.sub(lambda d: f"{_MONTH_NAMES[int(d[2]) - 1]} {d[3]} {d[1]}", text)
+    text = _NUMERIC_DATE.sub(_named_month, text)
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     words = _TOKEN.findall(cardinals_as_digits(text))
@@ -93,6 +86,13 @@ def tokens(text: str) -> list[Token]:
         if word.lower() not in ("the", "a", "an") or (word == "A" and before not in BREAKS)
     ]
     return [Token(_key(word), word[0].isupper()) for word in kept or words]
+
+
+def _named_month(date: re.Match[str]) -> str:
+    """01/02/2024 is left as it is, since either number could be the month."""
+    month, day = sorted((int(date[1]), int(date[2])))
+    is_clear = 1 <= month <= 12 and (day > 12 or day == month)
+    return f"{_MONTH_NAMES[month - 1]} {day} {date[3]}" if is_clear else date[0]
 
 
 def _key(word: str) -> str:

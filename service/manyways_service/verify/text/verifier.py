@@ -1,7 +1,10 @@
+import re
 from collections.abc import Sequence
 from typing import ClassVar
 
 from manyways_service.records import Rollout, Runtime
+from manyways_service.verify.math.question import Question
+from manyways_service.verify.math.wording import same_wording
 from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, basic_fault
 from manyways_service.verify.text.assertion import is_asserted
 from manyways_service.verify.text.mentions import Reply, aliases
@@ -9,6 +12,7 @@ from manyways_service.verify.text.rivals import Rivals
 from manyways_service.verify.text.tokens import keys
 
 _MOST_MENTIONS = 50
+_ALTERNATIVES = re.compile(r"(?:\b\w{1,30}, ){0,8}\b\w{1,30},? or (?:the |an? )?\w+")
 
 
 class Text(RuleVerifier):
@@ -27,18 +31,25 @@ class Text(RuleVerifier):
         return Inspection(not fault, fault)
 
     async def accepts(self, attempt: Attempt, references: Sequence[str], runtime: Runtime) -> bool:
-        return await runtime.isolated(_accepts, attempt, references)
+        return await runtime.isolated(_accepts, attempt, references, self.strict)
 
 
-def _accepts(attempt: Attempt, references: Sequence[str]) -> bool:
-    asked = keys(attempt.prompt[-5000:])
-    reply = Reply(attempt.answer, frozenset(asked))
+def _accepts(attempt: Attempt, references: Sequence[str], exactly: bool = False) -> bool:
+    if all(reference.strip(" .").lower() in ("yes", "no", "true", "false") for reference in references):
+        question, verdict = Question.of(attempt.prompt), attempt.answer[:1000]
+        return any(same_wording(verdict, reference, question, False) for reference in references)
+    prompt = attempt.prompt[-5000:]
+    asked = keys(prompt)
+    # What the prompt offers as alternatives are rivals, not its own words repeated.
+    reply = Reply(attempt.answer, frozenset(asked).difference(keys(" ".join(_ALTERNATIVES.findall(prompt)))))
     found = {
         span for reference in references for alias in aliases(reference) for span in reply.mentions(alias)
     }
-    mentioned = {at for start, end in found for at in range(start, end)}
+    rivals = Rivals(reply, {at for start, end in found for at in range(start, end)})
+    if exactly and rivals.has_other_words():
+        return False
     spans = [span for span in sorted(found)[:_MOST_MENTIONS] if not _is_copied(reply, span, " ".join(asked))]
-    return any(is_asserted(reply, span) and not Rivals(reply, mentioned).crowd(span) for span in spans)
+    return any(is_asserted(reply, span) and not rivals.crowd(span) for span in spans)
 
 
 def _is_copied(reply: Reply, span: tuple[int, int], prompt: str) -> bool:
