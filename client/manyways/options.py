@@ -17,6 +17,7 @@ class Options(TypedDict, total=False):
     verifier: Spec
     partitioner: Spec
     correct_above: float
+    reduce: bool
     include: Sequence[Include]
     run: str | None
     step: int | None

@@ -4,7 +4,8 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -15,13 +16,15 @@ from manyways_service.extras import MissingExtra, needs_extra
 if TYPE_CHECKING:
     from manyways_service.settings import Settings
 
+_EPILOG = "Each setting is also a variable: --judge-url is MANYWAYS_JUDGE_URL. The flag wins."
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("manyways", description="Diversity-aware rewards for GRPO.")
     parser.add_argument("--version", action="version", version=manyways.__version__)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     # A command reads its own flags, so that this much works without the extra that the command needs.
-    for name, command in {"serve": _serve, "demo": _demo}.items():
+    for name, command in {"serve": _serve, "demo": _demo, "calibrate": _calibrate}.items():
         commands.add_parser(name, help=command.__doc__, add_help=False).set_defaults(command=command)
     chosen, flags = parser.parse_known_args(arguments)
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -41,9 +44,35 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _serve(flags: list[str]) -> None:
     """Run the scoring service."""
     from manyways_service.http.serve import serve
-    from manyways_service.settings import Settings
 
-    serve(_read_settings(Settings, flags))
+    parser = argparse.ArgumentParser(
+        "manyways serve", description=_serve.__doc__, epilog=_EPILOG, allow_abbrev=False
+    )
+    serve(_parse(parser, flags)[1])
+
+
+def _calibrate(flags: list[str]) -> None:
+    """Fit the builtin partitioner to your own labelled groups, or to your judge's labels."""
+    from manyways_service.calibrate.command import calibrate
+
+    parser = argparse.ArgumentParser(
+        "manyways calibrate", description=_calibrate.__doc__, epilog=_EPILOG, allow_abbrev=False
+    )
+    parser.add_argument(
+        "file", type=Path, help="JSON Lines: a group a line, with prompt, responses and clusters"
+    )
+    parser.add_argument("--out", type=Path, default=Path("calibration.json"), help="Default: %(default)s.")
+    parser.add_argument(
+        "--most-false-splits",
+        type=float,
+        default=0.125,
+        metavar="SHARE",
+        help="Of single-strategy groups, that may be split. Default: %(default)s.",
+    )
+    chosen, settings = _parse(parser, flags, ("embedding_", "device", "calibration", "judge_"))
+    if not 0 <= chosen.most_false_splits <= 1:
+        parser.error("--most-false-splits should be from 0 to 1")
+    calibrate(chosen.file, chosen.out, chosen.most_false_splits, settings)
 
 
 def _demo(flags: list[str]) -> None:
@@ -64,18 +93,19 @@ def _flag(setting: str) -> str:
     return "--" + setting.replace("_", "-")
 
 
-def _read_settings(model: type["Settings"], flags: list[str]) -> "Settings":
-    epilog = "Each flag is also a variable: --max-body-bytes is MANYWAYS_MAX_BODY_BYTES. The flag wins."
-    parser = argparse.ArgumentParser(
-        "manyways serve", description=_serve.__doc__, epilog=epilog, allow_abbrev=False
-    )
-    for name, field in model.model_fields.items():
+def _parse(
+    parser: argparse.ArgumentParser, flags: list[str], starting: tuple[str, ...] = ("",)
+) -> tuple[argparse.Namespace, "Settings"]:
+    """The command's own arguments, and the settings, of which those so named get a flag."""
+    from manyways_service.settings import Settings
+
+    fields = {name: field for name, field in Settings.model_fields.items() if name.startswith(starting)}
+    for name, field in fields.items():
         default = "" if field.default is None or field.default_factory else f" Default: {field.default}."
         parser.add_argument(
             _flag(name), default=argparse.SUPPRESS, metavar="X", help=f"{field.description}{default}"
         )
     chosen, unknown = parser.parse_known_args(flags)
     if unknown:
-        parser.exit(2, f"manyways: {unknown_name('flag', unknown[0], map(_flag, model.model_fields))}\n")
-    values: dict[str, Any] = vars(chosen)
-    return model(**values)
+        parser.exit(2, f"manyways: {unknown_name('flag', unknown[0], map(_flag, fields))}\n")
+    return chosen, Settings(**{name: value for name, value in vars(chosen).items() if name in fields})

@@ -3,29 +3,31 @@
 import asyncio
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import manyways
 from manyways.concurrency import gather_or_cancel
 from manyways.errors import Unavailable
+from manyways_service.calibration import load_calibration
+from manyways_service.features import loading
 from manyways_service.features.batcher import Batcher
-from manyways_service.features.reward_queue import RewardQueue
-from manyways_service.judge_client import JudgeClient
+from manyways_service.features.classifier_queue import ClassifierQueue
 from manyways_service.methods import METHODS
 from manyways_service.metrics import Metrics
 from manyways_service.partition import PARTITIONERS
-from manyways_service.records import Arguments, Embedded, Exchange, Form, Result, Rewarded
+from manyways_service.records import Arguments, Classified, Embedded, Exchange, Form, Result
+from manyways_service.remote.classifier import ClassifierClient
+from manyways_service.remote.judge import JudgeClient
 from manyways_service.settings import Settings
 from manyways_service.verify import VERIFIERS, warm_up
 from manyways_service.workers.pool import WorkerPool
 
-if TYPE_CHECKING:
-    from manyways_service.features.encoder import Encoder
-    from manyways_service.features.reward_model import RewardClassifier
+logger = logging.getLogger(__name__)
 
+_DARLING_TEMPLATE = "<|im_start|>{a}<|im_end|>{b}<|im_end|>"
 _SETTINGS_THAT_CHANGE_SCORES = {
     "max_text_tokens",
     "verify_seconds",
@@ -35,6 +37,10 @@ _SETTINGS_THAT_CHANGE_SCORES = {
     "reward_model_tokens",
     "judge_model",
     "judge_max_tokens",
+    "judge_characters",
+    "classifier_model",
+    "classifier_template",
+    "classifier_characters",
 }
 
 
@@ -55,8 +61,12 @@ class Engine:
             "partitioners": PARTITIONERS.schemas(),
         }
         self._batcher: Batcher | None = None
-        self._rewards: RewardQueue | None = None
-        self._judge = JudgeClient(settings) if settings.judge_url else None
+        self._rewards: ClassifierQueue | None = None
+        self._judge = JudgeClient(settings.judge_url, settings) if settings.judge_url else None
+        self._pairs: ClassifierQueue | ClassifierClient | None = None
+        if settings.classifier_url:
+            self._pairs = ClassifierClient(settings.classifier_url, settings)
+        self.calibration = load_calibration(settings.calibration)
         # More would only take the interpreter's lock from the event loop.
         self._threads = ThreadPoolExecutor(2, thread_name_prefix="manyways-compute")
 
@@ -65,7 +75,7 @@ class Engine:
 
     async def close(self) -> None:
         await self.workers.close()
-        for part in (self._batcher, self._rewards, self._judge):
+        for part in (self._batcher, self._rewards, self._pairs, self._judge):
             if part:
                 await part.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -85,9 +95,23 @@ class Engine:
         assert self._batcher
         return await self._batcher.embed(texts)
 
-    async def reward(self, exchanges: Sequence[Exchange]) -> list[Rewarded]:
+    async def reward(self, exchanges: Sequence[Exchange]) -> list[Classified]:
         assert self._rewards
         return await self._rewards.score(exchanges)
+
+    async def classify(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        assert self._pairs
+        room, template = self.settings.classifier_characters, self.settings.classifier_template
+        cut = [(a[:room], b[:room]) for a, b in pairs]
+        if isinstance(self._pairs, ClassifierClient):
+            return await self._pairs.probabilities(
+                [(template or _DARLING_TEMPLATE).format(a=a, b=b) for a, b in cut]
+            )
+        exchanges = [
+            Exchange((), template.format(a=a, b=b)) if template else Exchange((("user", a),), b)
+            for a, b in cut
+        ]
+        return [score.probability for score in await self._pairs.score(exchanges)]
 
     async def ask_judge(self, instructions: str, data: str, form: type[Form]) -> Form:
         assert self._judge
@@ -96,16 +120,28 @@ class Engine:
     async def _start_models(self) -> None:
         settings = self.settings
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        encoder = await self._load("embedding", settings.embedding_model, _warm_encoder)
+        encoder = await self._load("embedding", settings.embedding_model, loading.warm_encoder)
         self.device = str(encoder.device)
         batch_tokens = settings.batch_tokens or (1024 if encoder.device.type == "cpu" else 32_768)
         digests = [encoder.digest]
         if settings.reward_model:
-            classifier = await self._load("reward", settings.reward_model, _warm_reward_model)
+            classifier = await self._load("reward", settings.reward_model, loading.warm_reward_model)
             digests.append(classifier.digest)
-            self._rewards = RewardQueue(classifier, batch_tokens)
+            self._rewards = ClassifierQueue(classifier, batch_tokens)
+        if settings.classifier_model and not settings.classifier_url:
+            classifier = await self._load(
+                "classifier", settings.classifier_model, loading.load_pair_classifier
+            )
+            digests.append(classifier.digest)
+            self._pairs = ClassifierQueue(classifier, batch_tokens)
+        if self.calibration.embedding_model != settings.embedding_model:
+            logger.warning(
+                "builtin's weights for short texts were fitted with %s", self.calibration.embedding_model
+            )
         relevant = settings.model_dump(include=_SETTINGS_THAT_CHANGE_SCORES)
-        identity = json.dumps([manyways.__version__, digests, relevant], sort_keys=True)
+        identity = json.dumps(
+            [manyways.__version__, digests, relevant, self.calibration.model_dump()], sort_keys=True
+        )
         self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
         self._batcher = Batcher(encoder, batch_tokens, settings.cache_bytes, self.metrics)
 
@@ -118,20 +154,3 @@ class Engine:
             raise Unavailable(
                 "startup_failed", f"Could not load the {kind} model {name!r}: {error}"
             ) from error
-
-
-def _warm_encoder(name: str, settings: Settings) -> "Encoder":
-    # Imported here, since torch takes seconds to load and /health should answer meanwhile.
-    from manyways_service.features.encoder import Encoder
-
-    encoder = Encoder(name, settings.device, settings.max_text_tokens)
-    encoder.encode(["Warm up."])
-    return encoder
-
-
-def _warm_reward_model(name: str, settings: Settings) -> "RewardClassifier":
-    from manyways_service.features.reward_model import RewardClassifier
-
-    classifier = RewardClassifier(name, settings.device, settings.reward_model_tokens)
-    classifier.logits([classifier.tokenise(Exchange((("user", "Hello."),), "Hello."))])
-    return classifier

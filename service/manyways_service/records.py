@@ -1,5 +1,6 @@
 """What the stages hand to one another, so that none has to import another."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar, TypeVarTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from manyways_service.calibration import Calibration
 from manyways_service.settings import Settings
 
 Floats = NDArray[np.float64]
@@ -33,7 +35,7 @@ class Rollout:
     answer: str | None
     """The final answer that it commits to."""
     substance: str
-    """The text that counts for strategy, thinking included."""
+    """The text that counts for strategy, thinking included. The pipeline reduces it before it is used."""
     marker: Marker | None = None
     """How the reply marks its answer. With a marker and no answer, it hedged or took the answer back."""
     passage: str = ""
@@ -56,10 +58,14 @@ class Exchange:
 
 
 @dataclass(frozen=True)
-class Rewarded:
+class Classified:
     logit: float
     cut: bool
     """The exchange ran past the model's window."""
+
+    @property
+    def probability(self) -> float:
+        return 0.5 + math.tanh(self.logit / 2) / 2
 
 
 class OverBudget(Exception):
@@ -74,11 +80,18 @@ class ComponentFailed(Exception):
     """Raised by a verifier or partitioner whose outside model failed. The group is scored as degraded."""
 
 
+class TooLong(ComponentFailed):
+    """The model's server refused the text, as servers do when it overflows their context."""
+
+
 class Runtime(Protocol):
     """Where components do their heavy work, since they are called on the event loop."""
 
     @property
     def settings(self) -> Settings: ...
+
+    @property
+    def calibration(self) -> Calibration: ...
 
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call on a thread: for work whose cost is bounded by the size of its input."""
@@ -89,8 +102,11 @@ class Runtime(Protocol):
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         """Embed through the shared batcher and its cache."""
 
-    async def reward(self, exchanges: Sequence[Exchange]) -> list[Rewarded]:
+    async def reward(self, exchanges: Sequence[Exchange]) -> list[Classified]:
         """Score with the server's reward model. Raises `ComponentFailed`."""
+
+    async def classify(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The server's pair classifier's probability that each is the same. Raises `ComponentFailed`."""
 
     async def ask_judge(self, instructions: str, data: str, form: type[Form]) -> Form:
         """Ask the server's judge for a reply of this form. Raises `ComponentFailed`."""

@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from pydantic import DirectoryPath, Field, SecretStr, ValidationInfo, field_validator
+from pydantic import DirectoryPath, Field, FilePath, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 MEGABYTE = 2**20
@@ -74,6 +74,26 @@ class Settings(BaseSettings):
     """The time for one question, retries included."""
     judge_max_tokens: int = Field(default=1024, ge=1)
     """The longest reply that the judge may give, thinking included."""
+    judge_characters: int = Field(default=48_000, ge=1000)
+    """The most text of a group that one question holds."""
+
+    calibration: FilePath | None = None
+    """A file from `manyways calibrate`, in place of builtin's own weights."""
+
+    classifier_url: str | None = Field(default=None, pattern=r"^https?://[^\s/]+(/\S*)?$")
+    """The root URL of a vLLM server that runs the pair classifier; it runs here if not set."""
+    classifier_model: str | None = Field(default=None, validate_default=True)
+    """The pair classifier: a hub name or a folder, or its name on that server."""
+    classifier_template: str | None = Field(default=None, pattern=r"^[^{}]*\{a\}[^{}]*\{b\}[^{}]*$")
+    """How {a} and {b} are joined; by the tokenizer if not set, or as DARLING does for a server."""
+    classifier_characters: int = Field(default=5000, ge=1)
+    """How much of the start of each text it reads."""
+    classifier_api_key: SecretStr | None = None
+    """That server's bearer key."""
+    classifier_concurrency: int = Field(default=32, ge=1)
+    """Requests sent to it at once."""
+    classifier_seconds: float = Field(default=30.0, gt=0)
+    """The time for one request, retries included."""
 
     max_body_bytes: int = Field(default=64 * MEGABYTE, ge=1)
     """The largest request body, after decompression."""
@@ -88,14 +108,14 @@ class Settings(BaseSettings):
     deadline_seconds: float = Field(default=100.0, gt=0)
     """A request that takes longer gets 504."""
 
-    @field_validator("judge_model")
+    @field_validator("judge_model", "classifier_model")
     @classmethod
-    def _check_judge(cls, model: str | None, others: ValidationInfo) -> str | None:
-        if others.data.get("judge_url") and not model:
-            raise ValueError("is needed with a judge's URL")
+    def _check_model(cls, model: str | None, others: ValidationInfo) -> str | None:
+        if others.data.get(str(others.field_name).replace("_model", "_url")) and not model:
+            raise ValueError("is needed with its server's URL")
         return model
 
-    @field_validator("api_key", "judge_api_key")
+    @field_validator("api_key", "judge_api_key", "classifier_api_key")
     @classmethod
     def _check_key(cls, key: SecretStr | None) -> SecretStr | None:
         text = key.get_secret_value().strip() if key is not None else None

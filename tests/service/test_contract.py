@@ -35,6 +35,7 @@ def test_a_reply_in_full(server):
         "weights": [1] * 5,
         "advantages": approx([-0.1, -0.1, -0.1, 0.65, -0.35]),
         "entropy_weights": [0] * 5,
+        "evidence": None,
         "embeddings": None,
         "similarities": None,
         "warnings": [],

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback that can misbehave."""
+"""An OpenAI-compatible server, with vLLM's /classify, on loopback that can misbehave."""
 
 import json
 import threading
@@ -35,7 +35,7 @@ class FakeJudge(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        data = json.loads(body["messages"][-1]["content"])
+        data = json.loads(body["messages"][-1]["content"]) if "messages" in body else body["input"]
         self.server.requests.append(
             {"path": self.path, "key": self.headers["Authorization"], "data": data, **body}
         )

@@ -50,6 +50,8 @@ class Columns(_Reply):
     """Final, as the method defines them. Use them as they are."""
     entropy_weights: list[float]
     """DSDR's local weights; 0 for other methods."""
+    evidence: list[str | None] | None = None
+    """Why the response's cluster is apart from the others, if asked for with `include`. From `builtin`."""
     embeddings: list[list[float]] | None = None
     """Unit vectors, if asked for with `include`."""
     similarities: list[list[float]] | None = None

@@ -20,7 +20,7 @@ def _spec(value: Any) -> Any:
 
 Spec = Annotated[str | dict[str, Any], PlainValidator(_spec, json_schema_input_type=str | dict[str, Any])]
 Count = Annotated[int, Field(strict=True, ge=0), BeforeValidator(plain)]
-Include = Literal["embeddings", "similarities"]
+Include = Literal["embeddings", "similarities", "evidence"]
 
 
 class Group(Checked):
@@ -89,6 +89,8 @@ class ScoreRequest(Checked):
     partitioner: Spec = "builtin"
     correct_above: Number = 0.5
     """With neither `correct` nor a reference, a base reward above this is correct."""
+    reduce: bool = True
+    """Compare responses without their layout, repetition or padding. False follows the papers."""
     include: Column[Include] = Field(default_factory=list)
     """Further columns to add to the reply."""
     run: Annotated[Text, Field(max_length=200)] | None = None

@@ -82,6 +82,7 @@ def create_app(settings: Settings, on_failed_start: Callable[[Exception], None])
             "models": {
                 "embedding": settings.embedding_model,
                 "reward": settings.reward_model,
+                "classifier": settings.classifier_model,
                 "judge": settings.judge_model,
             },
             "workers": len(engine.workers.pids),

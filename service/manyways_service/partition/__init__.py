@@ -3,10 +3,14 @@
 from manyways_service.partition.answer import Answer
 from manyways_service.partition.base import Candidates, Partition, Partitioner
 from manyways_service.partition.builtin import Builtin
+from manyways_service.partition.classifier import Classifier
 from manyways_service.partition.embedding import Embedding
+from manyways_service.partition.judge import Judge
 from manyways_service.partition.none import NoPartition
 from manyways_service.registry import Registry
 
-PARTITIONERS: Registry[Partitioner] = Registry("partitioner", [Builtin, Embedding, Answer, NoPartition])
+PARTITIONERS: Registry[Partitioner] = Registry(
+    "partitioner", [Builtin, Embedding, Classifier, Judge, Answer, NoPartition]
+)
 
-__all__ = ["PARTITIONERS", "Builtin", "Candidates", "NoPartition", "Partition", "Partitioner"]
+__all__ = ["PARTITIONERS", "Builtin", "Candidates", "Judge", "NoPartition", "Partition", "Partitioner"]

@@ -18,6 +18,8 @@ class Candidates:
     rollouts: Sequence[Rollout]
     embeddings: Floats | None = None
     """Unit rows; present if `needs_embeddings` asked for them."""
+    embeddings_are_supplied: bool = False
+    """If so, they cannot be compared with any from our own encoder."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Partition:
     """Equal within a cluster."""
     strategies: Sequence[str] | None = None
     """For each response, a short description of its cluster."""
+    evidence: Sequence[str | None] | None = None
+    """For each response, why its cluster is apart from the others."""
 
 
 class Partitioner(Component):

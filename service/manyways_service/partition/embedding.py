@@ -3,7 +3,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from manyways_service.partition.base import Candidates, Partition, Partitioner, join_above
-from manyways_service.partition.terms import name_clusters, own_terms
+from manyways_service.partition.names import name_clusters
 from manyways_service.records import Runtime
 
 
@@ -24,4 +24,4 @@ class Embedding(Partitioner):
     def _partition(self, group: Candidates) -> Partition:
         assert group.embeddings is not None
         labels = join_above(group.embeddings @ group.embeddings.T, self.threshold)
-        return Partition(labels, name_clusters(own_terms(group), labels))
+        return Partition(labels, name_clusters(group, labels))

@@ -20,6 +20,15 @@ class Plan:
     verifier: Verifier
     group_verifiers: list[Verifier]
 
+    @property
+    def matrices_to_include(self) -> set[str]:
+        return {name for name in self.request.include if name != "evidence"}
+
+    @property
+    def reads_substance(self) -> bool:
+        reads_text = self.method.needs - {"clusters"} or self.matrices_to_include
+        return bool(reads_text) or not isinstance(self.partitioner, NoPartition)
+
 
 def make_plan(request: ScoreRequest, settings: Settings) -> Plan:
     def resolve(registry: Registry[Kind], spec: Spec, at: str) -> Kind:

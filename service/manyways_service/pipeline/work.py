@@ -7,7 +7,7 @@ import numpy as np
 
 from manyways.wire.reply import ScoredGroup
 from manyways.wire.runaway import cut_runaways
-from manyways_service.extract import extract, leaves_thinking_open, prompt_turns
+from manyways_service.extract import extract, leaves_thinking_open, prompt_turns, reduced
 from manyways_service.features.vectors import unit_rows
 from manyways_service.methods import Outcomes, Scores
 from manyways_service.notation.formulas import formulas
@@ -45,10 +45,18 @@ class GroupWork:
         self._problem = Problem(prompt, references_of(group), tuple(rollouts), messages)
         rollouts += [extract(response, prompt, starts_thinking=thinking) for response in group.history or []]
         supplied = None if group.embeddings is None else unit_rows(group.embeddings)
-        self._candidates = Candidates(prompt, rollouts, supplied)
+        if plan.request.reduce and plan.reads_substance:
+            rollouts = [reduced(rollout, prompt) for rollout in rollouts]
+        self._candidates = Candidates(
+            prompt, rollouts, supplied, embeddings_are_supplied=supplied is not None
+        )
         self._judgement: Judgement | None = None
         self._partition = None if group.clusters is None else Partition(group.clusters)
         self._degraded = False
+
+    @property
+    def candidates(self) -> Candidates:
+        return self._candidates
 
     async def verify(self, runtime: Runtime) -> None:
         correct_above = self._plan.request.correct_above
@@ -57,7 +65,7 @@ class GroupWork:
     def texts_to_embed(self, partitioner: Partitioner) -> list[str]:
         wanted = (
             "embeddings" in self._plan.method.needs
-            or self._plan.request.include
+            or self._plan.matrices_to_include
             or (self._partition is None and partitioner.needs_embeddings(self._candidates))
         )
         if not wanted or self._candidates.embeddings is not None:
@@ -110,6 +118,9 @@ class GroupWork:
             warnings=[*self._warnings, *judgement.warnings, *scores.warnings],
             degraded=self._degraded or judgement.degraded,
             stats=group_stats(judgement.correct, own_clusters, collapsed),
+            evidence=list(partition.evidence[:size])
+            if partition and partition.evidence and "evidence" in self._plan.request.include
+            else None,
             **self._included(),
         )
 
@@ -130,7 +141,7 @@ class GroupWork:
 
     def _included(self) -> dict[str, list[list[float]]]:
         columns: dict[str, list[list[float]]] = {}
-        for name in set(self._plan.request.include):
+        for name in self._plan.matrices_to_include:
             assert self._candidates.embeddings is not None
             own = self._candidates.embeddings[: self._size]
             columns[name] = (own if name == "embeddings" else np.clip(own @ own.T, -1, 1)).tolist()

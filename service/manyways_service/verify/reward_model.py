@@ -1,4 +1,3 @@
-import math
 from typing import ClassVar, Literal
 
 from manyways.wire.validation import FieldProblem
@@ -27,10 +26,7 @@ class RewardModel(Verifier):
         scores = await runtime.reward(
             [Exchange(problem.messages, problem.rollouts[at].reply) for at in finished]
         )
-        values = [
-            score.logit if self.output == "logit" else 0.5 + math.tanh(score.logit / 2) / 2
-            for score in scores
-        ]
+        values = [score.logit if self.output == "logit" else score.probability for score in scores]
         # A response with no finished reply earns the least, whatever the model would make of it.
         rewards = [min([0.0, *values])] * len(problem.rollouts)
         for at, value in zip(finished, values, strict=True):

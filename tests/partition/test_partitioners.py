@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.groups import DEMO
@@ -79,3 +81,16 @@ def test_responses_with_no_answer_share_a_cluster(scorer):
     scored = clustered(scorer, ["I give up", "7", "<think>"], "answer")
     assert scored.clusters == [0, 1, 0]
     assert scored.strategies == ["(no answer)", "7", "(no answer)"]
+
+
+def test_evidence_is_given_for_a_split_on_request(scorer):
+    split, whole = scorer.score(DEMO[:2], include=["evidence"]).groups
+    assert "Differs from the nearest cluster" in split.evidence[3] and "words 0." in split.evidence[3]
+    assert whole.evidence == [None] * 4 and split.embeddings is None
+    assert scorer.score([SUM]).groups[0].evidence is None
+
+
+def test_renaming_variables_is_no_strategy(scorer):
+    worked = r"With width $w$ and height $h$, $w + h = 17$ and $w - h = 3$, so $2w = 20$: \boxed{10}"
+    renamed = re.sub(r"(?<![a-z])h\b", "q", re.sub(r"(?<![a-z])w\b", "p", worked))
+    assert clustered(scorer, [worked, worked, renamed], "builtin").clusters == [0, 0, 0]

@@ -12,11 +12,18 @@ def kappa(labelled: Labels, found: Labels) -> float:
     expected, actual = (
         [a != b for group in side for a, b in combinations(group, 2)] for side in (labelled, found)
     )
+    if not expected:
+        return 0.0
     chance = fmean(expected) * fmean(actual) + (1 - fmean(expected)) * (1 - fmean(actual))
     observed = fmean(a == b for a, b in zip(expected, actual, strict=True))
-    return (observed - chance) / (1 - chance)
+    return (observed - chance) / (1 - chance) if chance < 1 else 0.0
 
 
 def false_splits(labelled: Labels, found: Labels) -> float:
     """The share of single-strategy groups that were split."""
-    return fmean(len(set(f)) > 1 for truth, f in zip(labelled, found, strict=True) if len(set(truth)) == 1)
+    splits = [len(set(own)) > 1 for truth, own in zip(labelled, found, strict=True) if len(set(truth)) == 1]
+    return fmean(splits) if splits else 0.0
+
+
+def summary(labelled: Labels, found: Labels) -> str:
+    return f"kappa {kappa(labelled, found):.2f}  false splits {false_splits(labelled, found):.2f}"

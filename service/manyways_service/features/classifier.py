@@ -1,4 +1,4 @@
-"""A Hugging Face sequence classifier that scores a reply to a prompt."""
+"""A Hugging Face sequence classifier that scores a reply to a prompt, or a pair of texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,10 +19,11 @@ class Tokenised:
         return len(self.columns["input_ids"])
 
 
-class RewardClassifier:
+class SequenceClassifier:
     """Not thread-safe: its queue calls it from one thread."""
 
-    def __init__(self, model: str, device: str, max_tokens: int) -> None:
+    def __init__(self, model: str, device: str, max_tokens: int, reads_chat: bool) -> None:
+        self._reads_chat = reads_chat
         self.device = pick_device(device)
         self._tokenizer = AutoTokenizer.from_pretrained(model)
         # Large reward models are stored in bfloat16, which a CPU runs slowly and a GPU needs.
@@ -35,7 +36,7 @@ class RewardClassifier:
             raise ValueError("it has no trained classification head, so its scores would be random")
         if config.num_labels > 2:
             raise ValueError(
-                f"it has {config.num_labels} labels; a reward needs one, or two with the good one last"
+                f"it has {config.num_labels} labels; it needs one, or two with the positive one last"
             )
         self.digest = weights_digest(self._model)
         self._model.to(self.device).eval()
@@ -43,11 +44,17 @@ class RewardClassifier:
         self._window = int(min(max_tokens, self._tokenizer.model_max_length, positions))
         # A decoder finds the last real token by its configured padding token, and cannot batch without one.
         self._padding = config.get_text_config().pad_token_id
+        self.separates_pairs = self._tokenizer.sep_token is not None
         self.can_pad = self._padding is not None
 
     def tokenise(self, exchange: Exchange) -> Tokenised:
         tokenizer = self._tokenizer
-        if tokenizer.chat_template:
+        if not exchange.prompt and not self._reads_chat:  # A pair that a template has joined.
+            ids = tokenizer(exchange.reply, add_special_tokens=False, verbose=False)["input_ids"]
+            if len(ids) > self._window:
+                raise ValueError("A pair runs past the classifier's window: lower classifier_characters")
+            return Tokenised({"input_ids": ids}, False)
+        if self._reads_chat and tokenizer.chat_template:
             turns = [*exchange.prompt, ("assistant", exchange.reply)]
             text = tokenizer.apply_chat_template(
                 [{"role": r, "content": c} for r, c in turns], tokenize=False

@@ -1,4 +1,4 @@
-"""The queue in front of the reward model. It batches across groups and requests, as the encoder's does."""
+"""The queue in front of a sequence classifier. It batches across groups and requests."""
 
 import asyncio
 import logging
@@ -8,26 +8,26 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from manyways_service.records import ComponentFailed, Exchange, Rewarded
+from manyways_service.records import Classified, ComponentFailed, Exchange
 
 if TYPE_CHECKING:
-    from manyways_service.features.reward_model import RewardClassifier, Tokenised
+    from manyways_service.features.classifier import SequenceClassifier, Tokenised
 
 logger = logging.getLogger(__name__)
 
 _EXCHANGES_A_ROUND = 64
 
-_Waiter = asyncio.Future[Rewarded | None]
+_Waiter = asyncio.Future[Classified | None]
 _Job = tuple[Exchange, _Waiter]
 
 
-class RewardQueue:
-    def __init__(self, model: "RewardClassifier", batch_tokens: int) -> None:
+class ClassifierQueue:
+    def __init__(self, model: "SequenceClassifier", batch_tokens: int) -> None:
         self._model = model
         self._batch_tokens = batch_tokens if model.can_pad else 0
         self._waiting: deque[_Job] = deque()
         self._wake = asyncio.Event()
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="manyways-reward-model")
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="manyways-classifier")
         self._task = asyncio.create_task(self._run())
 
     async def close(self) -> None:
@@ -35,7 +35,7 @@ class RewardQueue:
         await asyncio.gather(self._task, return_exceptions=True)
         self._thread.shutdown(wait=False)
 
-    async def score(self, exchanges: Sequence[Exchange]) -> list[Rewarded]:
+    async def score(self, exchanges: Sequence[Exchange]) -> list[Classified]:
         loop = asyncio.get_running_loop()
         jobs: dict[Exchange, _Waiter] = {e: loop.create_future() for e in exchanges}
         self._waiting.extend(jobs.items())
@@ -44,7 +44,7 @@ class RewardQueue:
         found = dict(zip(jobs, await asyncio.gather(*jobs.values()), strict=True))
         scores = [score for exchange in exchanges if (score := found[exchange]) is not None]
         if len(scores) < len(exchanges):
-            raise ComponentFailed("the reward model gave no finite score; the service's log has the cause")
+            raise ComponentFailed("its model gave no finite score; the service's log has the cause")
         return scores
 
     async def _run(self) -> None:
@@ -85,10 +85,10 @@ class RewardQueue:
         try:
             return self._model.tokenise(exchange)
         except Exception:  # A chat template can refuse a prompt's roles.
-            logger.exception("The reward model's tokenizer failed")
+            logger.exception("A classifier's tokenizer failed")
             return None
 
-    def _score_batch(self, batch: list["Tokenised"]) -> list[Rewarded | None]:
+    def _score_batch(self, batch: list["Tokenised"]) -> list[Classified | None]:
         try:
             logits = self._model.logits(batch)
         except Exception:
@@ -96,8 +96,9 @@ class RewardQueue:
                 return self._score_batch(batch[: len(batch) // 2]) + self._score_batch(
                     batch[len(batch) // 2 :]
                 )
-            logger.exception("The reward model failed")
+            logger.exception("A classifier failed")
             return [None]
         return [
-            Rewarded(x, item.cut) if math.isfinite(x) else None for x, item in zip(logits, batch, strict=True)
+            Classified(x, item.cut) if math.isfinite(x) else None
+            for x, item in zip(logits, batch, strict=True)
         ]

@@ -1,0 +1,1 @@
+"""Fitting `builtin` to labelled groups."""

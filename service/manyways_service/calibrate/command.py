@@ -1,0 +1,45 @@
+"""`manyways calibrate`."""
+
+import asyncio
+from pathlib import Path
+
+from manyways.errors import InvalidRequest
+from manyways_service.calibrate.agreement import summary
+from manyways_service.calibrate.examples import load_examples, read_groups
+from manyways_service.calibrate.fit import FEWEST_OF_EACH, can_fit, cross_validated, fit
+from manyways_service.calibration import Calibration, load_calibration
+from manyways_service.settings import Settings
+
+_NEEDED = f"{FEWEST_OF_EACH} groups with a pair that differs, and {FEWEST_OF_EACH} with a pair that does not"
+
+
+def calibrate(source: Path, out: Path, most_false_splits: float, settings: Settings) -> None:
+    if not out.parent.is_dir() or out.is_dir() or out.resolve() == source.resolve():
+        raise InvalidRequest("invalid_file", f"Cannot write {out}: name a new file in a folder that exists")
+    groups = read_groups(source, need_clusters=settings.judge_url is None)
+    start = load_calibration(settings.calibration)
+    examples = asyncio.run(load_examples(groups, settings))
+    kinds, fitted = dict(start.kinds), False
+    for kind, model in start.kinds.items():
+        own = [example for example in examples if example.evidence.kind == kind]
+        if not can_fit(own):
+            print(f"{kind}: {len(own)} groups; left as it was, since fitting takes {_NEEDED}")
+            continue
+        kinds[kind], fitted = fit(own, model, most_false_splits), True
+        labelled = [example.labelled for example in own]
+        print(f"{kind}: {len(own)} groups")
+        before = [example.found(model) for example in own]
+        print(f"  before:                 {summary(labelled, before)}")
+        print(
+            f"  after, cross-validated: {summary(labelled, cross_validated(own, model, most_false_splits))}"
+        )
+    if not fitted:
+        raise InvalidRequest(
+            "invalid_file", f"{source} has too few labelled groups of any kind; nothing was written"
+        )
+    encoder = start.embedding_model if kinds["short"] is start.kinds["short"] else settings.embedding_model
+    result = Calibration(format_version=1, embedding_model=encoder, kinds=kinds)
+    partial = out.with_name(f"{out.name}.partial")
+    partial.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    partial.replace(out)
+    print(f"Wrote {out}. Serve it with: manyways serve --calibration {out}")

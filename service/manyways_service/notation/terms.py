@@ -1,0 +1,70 @@
+"""The words, numbers and symbols of a text, and how common each word is."""
+
+import functools
+import json
+import math
+import re
+from dataclasses import dataclass
+from importlib.resources import files
+
+_FILLER_WORDS = """
+    a about after again all also am an and any are as at be because been before being between both but by
+    can could did do does each either every first for from get gets give given gives had has have he hence
+    her here his how however i if in into is it its just let may me more most must my need next no not now
+    of on once only or other our out over same see she should since so some such than that the their them
+    then there therefore these they this those through thus to up us very was we were what when where which
+    while who why will with would you your answer final finally step
+"""
+_FILLER = frozenset(_FILLER_WORDS.split())
+# Scripts written without spaces are taken a character at a time.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\\\w])[^\W\d_\u3040-\u30ff\u3400-\u9fff]{3,24}")
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?")
+_SYMBOL = re.compile(
+    r"\\(?!frac|sqrt|cdot|times|text|boxed|math|begin|end|[lg]eq?\b|div|q?quad|approx|[lc]?dots|implies"
+    r"|Right)[a-zA-Z]+"
+    r"|(?<![a-zA-Z\\'])(?![aAI][ :]|(?i:is|of|or|to|in|on|at|by|if|it|be|as|an|no|so|we|us|up|do|me|he|my)\b)"
+    r"[a-zA-Z]{1,2}(?![a-zA-Z'])"
+)
+_ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ied|ed|es|ly|[sey])$")
+
+
+@functools.lru_cache(maxsize=65_536)
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+def words_in(text: str) -> list[str]:
+    """In order, in lower case, without filler."""
+    return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
+
+
+def stems_in(text: str) -> list[str]:
+    return [stem(word) for word in words_in(text)]
+
+
+def numbers_in(text: str) -> set[str]:
+    return {number.replace(",", "") for number in _NUMBER.findall(text)}
+
+
+def symbols_in(text: str) -> set[str]:
+    return set(_SYMBOL.findall(text))
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """In how many of a sample of problems each stem is used. From benchmarks/fit_builtin.py."""
+
+    problems: int
+    stems: dict[str, int]
+
+    def rarity(self, stem: str) -> float:
+        return math.log((self.problems + 1) / (self.stems.get(stem, 1) + 0.5))
+
+
+@functools.cache
+def frequencies(kind: str) -> Frequencies:
+    """Of `math` or `prose`."""
+    table = json.loads(files(__package__).joinpath("frequencies.json").read_text(encoding="utf-8"))[kind]
+    return Frequencies(
+        table["problems"], {stem: int(n) for n, stems in table["stems"].items() for stem in stems.split()}
+    )
