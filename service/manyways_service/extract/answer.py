@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from manyways_service.extract.boxes import joined_contents, last_boxes, with_what_follows
 from manyways_service.extract.closing import closing_answer, stated_value, without_markup
-from manyways_service.extract.commitment import after_retraction, is_denied, is_doubted, leaves_it_open
+from manyways_service.extract.commitment import (
+    after_retraction,
+    has_a_second_guess,
+    is_denied,
+    is_doubted,
+    leaves_it_open,
+)
 from manyways_service.extract.sentences import sentences
 from manyways_service.records import Marker
 
@@ -94,7 +100,12 @@ def _boxed(text: str, prompt: str) -> Final | None:
     elif (rest := after_retraction(after)) is not None:
         return Final(closing_answer(rest[-_WINDOW:], prompt), "phrase")
     has_rival = any(box.content != last[-1].content for box in earlier)
-    if is_denied(before) or leaves_it_open(after) or (has_rival and is_doubted(before)):
+    hedges = (
+        leaves_it_open(after)
+        or has_a_second_guess(before, answer, after)
+        or (has_rival and is_doubted(before))
+    )
+    if hedges or is_denied(before):
         return Final(None, "box")
     return Final(answer, "box", with_what_follows(text, last))
 
@@ -140,7 +151,7 @@ def _announced(text: str, prompt: str, only_sure: bool = False) -> Final | None:
     after = " ".join(others) + rest[_WINDOW:]
     if (retracted := after_retraction(f"{first} {after}")) is not None:
         return Final(closing_answer(retracted[-_WINDOW:], prompt), "phrase")
-    if leaves_it_open(after) or first.endswith("?"):
+    if leaves_it_open(after) or has_a_second_guess("", first.rstrip("."), after) or first.endswith("?"):
         return Final(None, "phrase")
     value = _value_in(_ADVERB.sub("", first.lstrip(": ")))
     return Final(None if re.match(r"not [-−$\\(\d]", value, re.IGNORECASE) else value, "phrase")

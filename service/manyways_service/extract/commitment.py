@@ -8,7 +8,7 @@ _MARKUP = r"(?:[\s$*:]|\\[(\[])*"
 _DENIED = re.compile(
     r"(?:(?:\b(?:not|never|cannot|rather than|instead of|anything but)"
     r"|n't)(?: (?:be|equal|equal to|guess|say))?"
-    rf"|\\neq?|≠|\b(?:wrong|incorrect|least likely)|(?<![\w=] )(?<![\w=])\d+ or){_MARKUP}\Z"
+    rf"|\\neq?|≠|\b(?:wrong|incorrect|least likely)){_MARKUP}\Z"
     r"|(?:(?:n't|not) (?:think|believe|sure|say|claim|true)"
     r"|\b(?:doubt|whether|suppose|assume|wrong to say|false|wrongly \w+)"
     r"|\bif)"
@@ -41,10 +41,17 @@ _UNDECIDED = re.compile(
     r"(?=[^.]{0,14}?[\d$\\]|.{0,4}(?-i:[A-Z]))|(?:^|\. )(?-i:Or [A-J])\b"
     r"|\b(?:it|answer) (?:could|might|may) (?:also|equally|just as well) be\b"
     r"|\balternatively,? (?:it|the answer) (?:could|might|may) be"
-    r"|\b(?:is|are) (?:also|equally) (?:possible|likely)"
-    r"|^(?:[\s$.,]|\\[)\]])*or (?:\$|\\\()?-?\d[\d.]*(?:\$|\\\))?(?:\.?\s*$|, | or )",
+    r"|\b(?:is|are) (?:also|equally) (?:possible|likely)",
     re.IGNORECASE,
 )
+_NUMBER_OR = re.compile(rf"(?<![\w=] )(?<![\w=./])(-?\d+) or{_MARKUP}\Z")
+_OR_NUMBER = re.compile(r"(?:[\s$.,]|\\[)\]])*[oO]r (?:\$|\\\()?(-?\d+)(?:\$|\\\))?(?:\.?\s*$|, | or )")
+
+
+def has_a_second_guess(before: str, answer: str, after: str) -> bool:
+    """ "10 or 12" is a hedge, but "1/2 or 0.5" one answer twice."""
+    rivals = (_NUMBER_OR.search(before[-70:]), _OR_NUMBER.match(after[:400]))
+    return answer.lstrip("-").isdecimal() and any(rival and rival[1] != answer for rival in rivals)
 
 
 def is_denied(before: str) -> bool:

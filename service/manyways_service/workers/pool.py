@@ -124,7 +124,7 @@ class WorkerPool:
 def _environment() -> dict[str, str]:
     return {
         "PYTHONPATH": os.pathsep.join(sys.path),
-        "PYTHONHASHSEED": "0",  # sympy's choices follow the order of sets.
+        "PYTHONHASHSEED": "0",  # Math-Verify's results can follow the order of sets.
         # Each thread would reserve address space under the memory cap.
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",

@@ -34,6 +34,8 @@ def _same(a: Node, b: Node, own: list[Node], other: list[Node], same: SameItem) 
     own, other = [*map(_unlabelled, own)], [*map(_unlabelled, other)]
     if "set" in (a.kind, b.kind) or all(item.kind == "brackets" for item in own + other):
         own, other = _distinct(own), _distinct(other)
+    if len(other) == 1 and a.kind == "listing" and set(a.text.split()) == {"or"}:
+        return all(same(item, other[0]) for item in own)  # "1/2 or 0.5".
     if len(own) == 1 or len(other) == 1:
         return _same_as_tuple(a, b, own, other, same)
     # In "x = 2, y = 7" the names fix an order, which a bare "7, 2" must not escape.
