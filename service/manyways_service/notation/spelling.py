@@ -50,7 +50,6 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\$ *, *\$", ", "),
     (r"\\(?:text)?color ?\{\w+\}", ""),
     (r"<su([pb])>([^<>]*)</su[pb]>", lambda m: f"{'^' if m[1] == 'p' else '_'}{{{m[2]}}}"),
-    (r"(?<=[\d}])\.(?= ?(?:\\right)?[)\]])", ""),
     (r"\\(?:left|right)\.|\\(?:begin|end)\{(?:align|equation|gather)(?:ed)?\*?\}|&(?= ?=)", ""),
     (r"\\?\$|\\[()\[\]!]|[€£¥₹]", ""),
     (r"(?:^|(?<= ))~(?= ?\d)", r"\\approx "),
