@@ -15,7 +15,7 @@ from manyways_service.features.vectors import unit_rows
 from manyways_service.partition import Builtin, Judge
 from manyways_service.partition.evidence import gather_evidence
 from manyways_service.pipeline.plan import make_plan
-from manyways_service.pipeline.work import GroupWork
+from manyways_service.pipeline.work import GroupWork, by_first_appearance
 from manyways_service.records import ComponentFailed
 from manyways_service.settings import Settings
 
@@ -62,9 +62,8 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
         if Builtin().needs_embeddings(candidates):
             embedded = await engine.embed([rollout.substance for rollout in candidates.rollouts])
             candidates = replace(candidates, embeddings=unit_rows([item.vector for item in embedded]))
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
         return Example(
-            candidates.prompt, await gather_evidence(candidates, engine), [numbers[x] for x in labels]
+            candidates.prompt, await gather_evidence(candidates, engine), by_first_appearance(labels)
         )
 
     return await gather_or_cancel(example(index) for index in range(len(groups)))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from manyways_service.extract.boxes import joined_contents, last_boxes, with_what_follows
-from manyways_service.extract.closing import closing_answer, stated_value, without_markup
+from manyways_service.extract.closing import PROSE, closing_answer, stated_value, without_markup
 from manyways_service.extract.commitment import (
     after_retraction,
     has_a_second_guess,
@@ -39,7 +39,6 @@ _HEDGING_WORD = re.compile(r"\b(?:maybe|perhaps) (?:the|my|our) (?:\w+ )?\Z", re
 _ADVERB = re.compile(r"^(?:,? ?(?:therefore|thus|then|indeed|simply|just|actually|clearly|that)\b,? )+")
 _LOOKS_MATHEMATICAL = re.compile(r"[-−$\\(\d]|[A-Z]\W*$|[a-z] ?= ?")
 _LEADING_VALUE = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\S+")
-_PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? [a-z]{2,}", re.IGNORECASE)
 _EXPLANATION = re.compile(
     r",? \(?(?:because|since)\b|, not\b|,? which (?!is (?:about |approximately )?[-\d$\\])"
 )
@@ -66,7 +65,7 @@ def final_answer(reply: str, prompt: str = "") -> Final:
     if found is None and tagged is None:
         found = Final(closing_answer(text[-_WINDOW:], prompt), None)
     elif found is None:
-        is_long = len(sentences(text[-_WINDOW:])) > 1 and _PROSE.search(text)
+        is_long = len(sentences(text[-_WINDOW:])) > 1 and PROSE.search(text)
         found = Final(
             (is_long and closing_answer(text[-_WINDOW:], prompt)) or _value_in(text[:_WINDOW]), "tag"
         )
@@ -93,7 +92,7 @@ def _boxed(text: str, prompt: str) -> Final | None:
     if later and later.answer and _LOOKS_MATHEMATICAL.match(later.answer):
         value = later.answer
         leading = _LEADING_VALUE.match(value)
-        if leading and _PROSE.search(value) and not re.search(r"\b(?:or|and|not|if|for)\b", value):
+        if leading and PROSE.search(value) and not re.search(r"\b(?:or|and|not|if|for)\b", value):
             value = leading[0]
         if not _restates(value, answer):
             return Final(value, "phrase", later.answer)
@@ -146,7 +145,7 @@ def _announced(text: str, prompt: str, only_sure: bool = False) -> Final | None:
     rest = _FENCE.sub("", without_markup(rest[:_WINDOW])).lstrip(" \t\n*:}") + rest[_WINDOW:]
     is_list = re.match(r"(?:[-•]|1[.)]) +\S.*\n+ *(?:[-•]|2[.)]) ", rest)
     first, *others = sentences((":\n" if is_list else "") + rest[:_WINDOW]) or [""]
-    if others and not phrase["sure"] and len(first.split()) > 6 and _PROSE.search(first):
+    if others and not phrase["sure"] and len(first.split()) > 6 and PROSE.search(first):
         return None  # "Answer:" heads the whole solution.
     after = " ".join(others) + rest[_WINDOW:]
     if (retracted := after_retraction(f"{first} {after}")) is not None:

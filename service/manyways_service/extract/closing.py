@@ -64,7 +64,7 @@ _NUMBER = re.compile(r"(?<![\w.^/])[-−]?\$?\d+(?:,\d{3})*(?:\.\d+)?")
 _BOLD = re.compile(r"(?<![\w)}])\*\*([^*\n]{1,200})\*\*")
 _ITALIC = re.compile(r"(?<![^\s(])\*([a-zA-Z][\w .-]{1,60})\*(?![^\s.,)])")
 _CODE = re.compile(r"(?<!`)`([^`\n]{1,200})`(?!`)")
-_PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? [a-z]{2,}", re.IGNORECASE)
+PROSE = re.compile(r"(?<![\\a-z])[a-z]{2,},? [a-z]{2,}", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"\**(?:yes|no)\**[,.!:;]", re.IGNORECASE)
 _HEADS_AN_EXPLANATION = re.compile(r"\W*(?:Explanation|Reason(?:ing)?|Rationale|Because)\b")
 _VERDICT = re.compile(
@@ -83,7 +83,7 @@ def closing_answer(text: str, prompt: str) -> str:
     found = sentences(text)
     if not found or leaves_it_open(" ".join(found[-2:])):
         return ""
-    is_a_phrase = not _PROSE.search(text) or (_DESCRIBES.search(text) and not _NEGATED_VALUE.search(text))
+    is_a_phrase = not PROSE.search(text) or (_DESCRIBES.search(text) and not _NEGATED_VALUE.search(text))
     is_bare = (
         len(found) == 1
         and is_a_phrase
@@ -105,7 +105,7 @@ def closing_answer(text: str, prompt: str) -> str:
         and not any(map(_OPTION.search, lines[1:]))
     ):
         return without_markup(lines[0])
-    if len(found) > 1 and not _PROSE.search(found[0]) and _HEADS_AN_EXPLANATION.match(found[1]):
+    if len(found) > 1 and not PROSE.search(found[0]) and _HEADS_AN_EXPLANATION.match(found[1]):
         return found[0]
     return answer or (text if is_bare else "")
 
@@ -122,7 +122,7 @@ def _asserted(sentence: str, prompt: str) -> str:
     *grounds, point = _LEADS_TO_THE_POINT.split(claim)
     if grounds and (
         re.search(r"[\d$\\]", point)
-        or not _PROSE.search(point)
+        or not PROSE.search(point)
         or _VERDICT.search(point)
         or _DESCRIBES.search(point)
         or _OPTION.search(point)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from manyways_service.notation.terms import frequencies, stem, words_in
+from manyways_service.notation.terms import frequencies, stem, stems_in, words_in
 from manyways_service.partition.base import Candidates
 
 _WORDS_IN_A_NAME = 3
@@ -11,7 +11,7 @@ _WORDS_IN_A_NAME = 3
 
 def name_clusters(group: Candidates, labels: Sequence[Hashable]) -> list[str]:
     """For each response: the words that are commonest in its cluster and rarest elsewhere."""
-    given = set(map(stem, words_in(group.prompt)))
+    given = set(stems_in(group.prompt))
     words = [{w for w in words_in(rollout.substance) if stem(w) not in given} for rollout in group.rollouts]
     everywhere = Counter(word for own in words for word in own)
     inside: dict[Hashable, Counter[str]] = {label: Counter() for label in labels}

@@ -98,7 +98,7 @@ class GroupWork:
     def score(self) -> ScoredGroup:
         size, judgement, partition = self._size, self._judgement, self._partition
         assert judgement is not None
-        clusters = _by_first_appearance(partition.labels) if partition else None
+        clusters = by_first_appearance(partition.labels) if partition else None
         scores = self._apply_method(judgement, clusters)
         own_clusters = clusters and clusters[:size]
         collapsed = self._plan.method.is_collapsed(np.array(own_clusters)) if own_clusters else None
@@ -148,7 +148,7 @@ class GroupWork:
         return columns
 
 
-def _by_first_appearance(labels: Iterable[Hashable]) -> list[int]:
+def by_first_appearance(labels: Iterable[Hashable]) -> list[int]:
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(label, len(numbers)) for label in labels]
 
