@@ -6,18 +6,19 @@ DATA/partition/*.jsonl has a group a line: {"prompt", "responses", "clusters"}; 
 
 import asyncio
 import json
+import random
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, quantiles
 from typing import Any
 
 from data_folder import files_from_command_line, read_lines
 from manyways import Group
 from manyways_service import Scorer
-from manyways_service.calibrate.agreement import summary
+from manyways_service.calibrate.agreement import kappa, summary
 from manyways_service.calibrate.examples import load_examples
-from manyways_service.calibrate.fit import Example, cross_validated, fit
+from manyways_service.calibrate.fit import Example, cross_validated, examples_for, fit
 from manyways_service.calibration import SIGNALS, Calibration, PairModel
 from manyways_service.notation.terms import stems_in
 from manyways_service.partition.judge import UNSURE_FROM
@@ -31,7 +32,9 @@ SAMPLES = {
 }
 FEWEST_PROBLEMS = 4
 # Most groups of worked solutions have one strategy, so there a false split is the common error.
-MOST_FALSE_SPLITS = {"worked": 0.1, "prose": 0.4, "short": 0.4}
+MOST_FALSE_SPLITS = {"worked": 0.07, "prose": 0.4, "close_prose": 0.5, "short": 0.4}
+# Any padding lowers this signal, and beside `sentences` it adds little.
+LEFT_OUT = {("close_prose", "rare_words_both_ways")}
 
 
 def write_frequencies(data: Path) -> None:
@@ -52,16 +55,25 @@ def fit_each_kind(examples: list[Example]) -> tuple[Calibration, dict[int, list[
     kinds = {}
     found: dict[int, list[int]] = {}
     for kind, names in SIGNALS.items():
-        own = [example for example in examples if example.evidence.kind == kind]
-        blank = PairModel(intercept=0, weights=dict.fromkeys(names, 0), threshold=1)
+        own = examples_for(kind, examples)
+        used = [name for name in names if (kind, name) not in LEFT_OUT]
+        blank = PairModel(intercept=0, weights=dict.fromkeys(used, 0), threshold=1)
         kinds[kind] = fit(own, blank, MOST_FALSE_SPLITS[kind])
+        kinds[kind].weights.update((name, 0.0) for name in names if name not in used)
         found.update(zip(map(id, own), cross_validated(own, blank, MOST_FALSE_SPLITS[kind]), strict=True))
-    return Calibration(format_version=1, embedding_model=Settings().embedding_model, kinds=kinds), found
+    return Calibration(format_version=2, embedding_model=Settings().embedding_model, kinds=kinds), found
+
+
+def interval(labelled: list[list[int]], found: list[list[int]]) -> tuple[float, float]:
+    """By resampling groups, since the pairs of one group stand or fall together."""
+    draw = random.Random(0)
+    samples = [draw.choices(range(len(found)), k=len(found)) for _ in range(500)]
+    cuts = quantiles([kappa([labelled[at] for at in s], [found[at] for at in s]) for s in samples], n=20)
+    return cuts[0], cuts[-1]
 
 
 def is_unsure(example: Example, calibration: Calibration) -> bool:
-    model = calibration.kinds[example.evidence.kind]
-    return bool(example.evidence.merges(model)[:, 2].max(initial=0) > UNSURE_FROM * model.threshold)
+    return example.evidence.splits(calibration.kinds[example.evidence.kind], UNSURE_FROM)
 
 
 def main() -> None:
@@ -86,11 +98,12 @@ def main() -> None:
                 "builtin, cross-validated": [found[id(example)] for example in own],
                 "embedding, default": [group.clusters or [] for group in scored],
             }.items():
-                figures = summary(labelled, clusters)
+                low, high = interval(labelled, clusters)
+                figures = f"{summary(labelled, clusters)}  90% interval of kappa {low:.2f} to {high:.2f}"
                 print(f"{name:14} {len(own):4} groups  {partitioner:26} {figures}", flush=True)
             asked = fmean(is_unsure(example, calibration) for example in own)
-            caught = fmean(is_unsure(e, calibration) for e in own if len(set(e.labelled)) > 1)
-            print(f"{'':27} unsure of {asked:.2f} of groups, and of {caught:.2f} with several strategies")
+            caught = [is_unsure(e, calibration) for e in own if len(set(e.labelled)) > 1]
+            print(f"{'':27} unsure of {asked:.2f}, and of {sum(caught)} of {len(caught)} with several")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ __all__ = ["Scorer"]
 def __getattr__(name: str) -> Any:
     # Lazy, so that verifier workers and a client-only install can import this package.
     if name == "Scorer":
-        from manyways_service.extras import needs_extra
+        from manyways.extras import needs_extra
 
         with needs_extra("service"):
             from manyways_service.scorer import Scorer

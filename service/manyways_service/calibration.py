@@ -2,19 +2,28 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from manyways.errors import Unavailable
 from manyways.wire.validation import Checked
 
-TextKind = Literal["worked", "prose", "short"]
+TextKind = Literal["worked", "prose", "close_prose", "short"]
 
 SIGNALS: dict[TextKind, tuple[str, ...]] = {
-    "worked": ("words", "phrases", "values", "order_of_values", "symbols", "shared_formulas"),
+    "worked": (
+        *("words", "phrases", "values", "order_of_values", "symbols", "shared_formulas"),
+        *("techniques", "neighbours"),
+    ),
     "prose": ("rare_words", "rare_words_both_ways"),
+    "close_prose": ("rare_words", "rare_words_both_ways", "sentences"),
     "short": ("meaning", "meaning_beyond_prompt", "rare_words"),
+}
+_SIGNALS_OF_VERSION_1: dict[TextKind, tuple[str, ...]] = {
+    "worked": SIGNALS["worked"][:6],
+    "prose": SIGNALS["prose"],
+    "short": SIGNALS["short"],
 }
 
 
@@ -28,23 +37,31 @@ class PairModel(Checked):
 
 
 class Calibration(Checked):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     embedding_model: str
-    """The one that `short` was fitted with."""
+    """The one that `short` and `close_prose` were fitted with."""
     kinds: dict[TextKind, PairModel]
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:
-        for kind in get_args(TextKind):
-            if kind not in self.kinds or set(self.kinds[kind].weights) != set(SIGNALS[kind]):
-                raise ValueError(f"the kind {kind!r} needs weights for {', '.join(SIGNALS[kind])}")
+        for kind, signals in (_SIGNALS_OF_VERSION_1 if self.format_version == 1 else SIGNALS).items():
+            if kind not in self.kinds or set(self.kinds[kind].weights) != set(signals):
+                raise ValueError(f"the kind {kind!r} needs weights for {', '.join(signals)}")
         return self
+
+    def migrated(self) -> "Calibration":
+        """In the current version. A signal that the file's version lacked gets no weight."""
+        kinds = {}
+        for kind, signals in SIGNALS.items():
+            model = self.kinds.get(kind, self.kinds["prose"])
+            kinds[kind] = model.model_copy(update={"weights": dict.fromkeys(signals, 0.0) | model.weights})
+        return Calibration(format_version=2, embedding_model=self.embedding_model, kinds=kinds)
 
 
 def load_calibration(path: Path | None = None) -> Calibration:
     source = path or files("manyways_service.partition").joinpath("calibration.json")
     try:
-        return Calibration.model_validate_json(source.read_text(encoding="utf-8-sig"))
+        return Calibration.model_validate_json(source.read_text(encoding="utf-8-sig")).migrated()
     except (OSError, UnicodeError) as error:
         cause = str(error)
     except ValidationError as error:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 import manyways
+from manyways.extras import MissingExtra, needs_extra
 from manyways.wire.validation import unknown_name
-from manyways_service.extras import MissingExtra, needs_extra
 
 if TYPE_CHECKING:
     from manyways_service.settings import Settings

@@ -24,6 +24,7 @@ from manyways_service.remote.judge import JudgeClient
 from manyways_service.settings import Settings
 from manyways_service.verify import VERIFIERS, warm_up
 from manyways_service.workers.pool import WorkerPool
+from manyways_service.workers.results import ResultCache
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Engine:
         self.workers = WorkerPool(
             settings.workers, settings.verify_seconds, settings.verify_memory_bytes, warm_up
         )
+        self._results = ResultCache(self.workers, settings.cache_bytes // 8)
         self.device: str | None = None
         self.fingerprint = ""
         self.components = {
@@ -90,6 +92,9 @@ class Engine:
 
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await self.workers.run(function, *arguments)
+
+    async def remembered(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        return await self._results.get(function, *arguments)
 
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         assert self._batcher
@@ -136,7 +141,8 @@ class Engine:
             self._pairs = ClassifierQueue(classifier, batch_tokens)
         if self.calibration.embedding_model != settings.embedding_model:
             logger.warning(
-                "builtin's weights for short texts were fitted with %s", self.calibration.embedding_model
+                "builtin's weights for prose and short texts were fitted with %s",
+                self.calibration.embedding_model,
             )
         relevant = settings.model_dump(include=_SETTINGS_THAT_CHANGE_SCORES)
         identity = json.dumps(

@@ -99,6 +99,9 @@ class Runtime(Protocol):
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call a module-level function in a killable worker. Raises `OverBudget`."""
 
+    async def remembered(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """`isolated`, cached: for a small, immutable result that depends on the arguments alone."""
+
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         """Embed through the shared batcher and its cache."""
 

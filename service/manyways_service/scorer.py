@@ -5,11 +5,11 @@ from typing import Any, Unpack
 from anyio.from_thread import start_blocking_portal
 
 from manyways.blocking import BlockingScorer
+from manyways.extras import needs_extra
 from manyways.options import Groups, Options, build_request
 from manyways.wire.reply import ScoreReply
 from manyways_service import pipeline
 from manyways_service.engine import Engine
-from manyways_service.extras import needs_extra
 from manyways_service.settings import Settings
 
 

@@ -31,6 +31,8 @@ class Settings(BaseSettings):
     """The bearer key that all routes but /health, /ready and /metrics then need."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """One of debug, info, warning and error."""
+    stop_with_input: bool = False
+    """Stop when standard input closes, and so never outlive the program that holds its other end."""
 
     embedding_model: str = Field(default="sentence-transformers/all-MiniLM-L6-v2", min_length=1)
     """A sentence-transformers model: a hub name or a folder."""
@@ -41,7 +43,7 @@ class Settings(BaseSettings):
     max_text_tokens: int = Field(default=32_768, ge=1)
     """Embedding stops at the chunk that reaches this many tokens of a response, with a warning."""
     cache_bytes: int = Field(default=256 * MEGABYTE, ge=0)
-    """The size of the embedding cache."""
+    """The size of the embedding cache. An eighth as much again holds checked answers."""
 
     workers: int = Field(default_factory=_default_workers, ge=1)
     """Verifier processes; one a core, up to 8, if not set."""

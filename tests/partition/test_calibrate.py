@@ -13,6 +13,7 @@ from support.judge import FakeJudge, completion
 from support.server import COMMAND
 
 VERSION_1 = Path(__file__).with_name("calibration_v1.json")
+VERSION_2 = Path(__file__).with_name("calibration_v2.json")
 
 
 def group(seed):
@@ -44,6 +45,14 @@ def test_a_calibration_learns_the_users_labels_and_the_server_uses_it(tmp_path, 
     assert reply.fingerprint != scorer.score([]).fingerprint
 
 
+def test_a_fit_that_is_no_better_is_not_written(tmp_path):
+    def unlearnable(seed):
+        return group(seed) | {"responses": group(0)["responses"], "clusters": [0, 0, 0, int(seed % 4 == 0)]}
+
+    result = calibrate(tmp_path, [json.dumps(unlearnable(seed)) for seed in range(40)])
+    assert "fitting did not help" in result.stdout and not (tmp_path / "calibration.json").exists()
+
+
 def test_a_judge_can_give_the_labels(tmp_path):
     def by_value(data):
         values = [re.search(r"\d{3}", solution)[0] for solution in data["solutions"]]
@@ -72,13 +81,21 @@ def test_a_bad_file_names_its_cause_and_leaves_the_output_alone(tmp_path, line, 
     assert (tmp_path / "calibration.json").read_text() == "mine"
 
 
-def test_version_1_opens_whole():
-    assert load_calibration(VERSION_1).model_dump() == json.loads(VERSION_1.read_text())
+def test_version_1_opens_whole_and_new_signals_get_no_weight():
+    stored, opened = json.loads(VERSION_1.read_text()), load_calibration(VERSION_1).model_dump()
+    stored["kinds"]["close_prose"] = json.loads(VERSION_1.read_text())["kinds"]["prose"]
+    stored["kinds"]["close_prose"]["weights"]["sentences"] = 0
+    stored["kinds"]["worked"]["weights"] |= {"techniques": 0, "neighbours": 0}
+    assert opened == stored | {"format_version": 2}
+
+
+def test_version_2_opens_whole():
+    assert load_calibration(VERSION_2).model_dump() == json.loads(VERSION_2.read_text())
 
 
 @pytest.mark.parametrize(
     "old, new, cause",
-    [('version": 1', 'version": 2', "format_version"), ('"values"', '"v"', "needs weights")],
+    [('version": 1', 'version": 3', "format_version"), ('"values"', '"v"', "needs weights")],
 )
 def test_a_calibration_that_cannot_be_used_stops_the_start(tmp_path, old, new, cause):
     (tmp_path / "other.json").write_text(VERSION_1.read_text().replace(old, new))

@@ -35,6 +35,15 @@ def test_a_bare_answer_wins_no_cluster_among_short_solutions(scorer, worked):
     assert clustered(scorer, [worked] * 3 + [r"\boxed{5}"], "builtin").clusters == [0] * 4
 
 
+def test_many_bare_answers_do_not_let_gibberish_win(scorer):
+    responses = [
+        *SUM["responses"][:3],
+        *[r"\boxed{100}"] * 4,
+        r"Penguins audit turquoise saxophones: \boxed{100}",
+    ]
+    assert clustered(scorer, responses, "builtin", prompt=SUM["prompt"]).clusters == [0] * 8
+
+
 def test_bare_answers_are_compared_when_the_task_asks_for_them(scorer):
     assert clustered(scorer, ["cat", "kitten", "parliament"], "builtin").clusters == [0, 0, 1]
 

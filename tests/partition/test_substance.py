@@ -13,6 +13,7 @@ PADDED = {
     "formulas before": f"{FORMULAS}\n\n{FIRST}",
     "working after the answer": f"{FIRST} Also $1 + 3 = 4$ and $19 - 10 = 9$ terms.",
     "padding and the box again": f"{FIRST}\n{STORY}\n{FORMULAS}\nThe sum is $\\boxed{{100}}$.",
+    "idle sums": f"Note that $19 + 461 = 480$.\nAlso $19 - 733 = -714$.\n{FIRST}",
     "repetition": f"{FIRST}\n\n{FIRST}",
     "layout": "### Step 1\n- "
     + FIRST.replace(". ", ".\n\n2. ").replace("series", "**series**").replace("frac", "dfrac"),
@@ -45,6 +46,39 @@ def test_padding_in_place_of_working_wins_no_cluster(scorer):
 def test_an_unusual_argument_in_words_is_kept_whole():
     unusual = SUM["responses"][3]
     assert reduced(extract(unusual), SUM["prompt"]).substance.split() == unusual.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"The 10 numbers make 5 pairs of 11. The answer is \boxed{55}.",
+        r"The pairs of 10 = 2 * 5 differ by 9, 7, 3. The sum is \boxed{55}.",
+        r"By the quadratic formula, the discriminant is 441 - 1 = 440. So n = 9 and the sum is \boxed{55}.",
+        r"From 10, half of 11 * 12 = 132 is too many by one row. The sum is \boxed{55}.",
+        r"The pairs give $5 * 11 = 55$. The answer is \boxed{55}.",
+        r"The sum to 10 is half of $10 * 11 = 110$. Half of 110 is \boxed{55}.",
+    ],
+)
+def test_working_that_leads_to_the_answer_is_no_dead_end(text):
+    assert reduced(extract(text), "Sum the pairs from 1 to 10.").substance.split() == text.split()
+
+
+@pytest.mark.parametrize(
+    "prompt, text",
+    [
+        ("解方程 x^2 - 5x + 6 = 0，求较大的根。", r"左边可以分解为 (x-2)(x-3)=0，因此答案是 \boxed{3}。"),
+        (
+            "Löse x^2 = 9 für positive Zahlen.",
+            r"Wir ziehen beidseitig die Wurzel, also x = 3. Somit \boxed{3}.",
+        ),
+    ],
+)
+def test_working_in_the_prompts_language_is_kept(prompt, text):
+    assert reduced(extract(text), prompt).substance.split() == text.split()
+
+
+def test_a_power_is_no_bold_type():
+    assert reduced(extract("**Note:** 2**3 and x ** 2"), "").substance == "Note: 2^3 and x^2"
 
 
 def test_a_story_need_not_connect_to_its_prompt(scorer):

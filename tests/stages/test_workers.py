@@ -10,6 +10,7 @@ from manyways import Unavailable
 from manyways_service.records import OverBudget
 from manyways_service.verify import warm_up
 from manyways_service.workers.pool import WorkerPool
+from manyways_service.workers.results import ResultCache
 
 pytestmark = pytest.mark.anyio
 
@@ -70,3 +71,11 @@ async def test_closing_ends_the_workers(pool):
     await pool.close()
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+@pytest.mark.parametrize("room, is_cached", [(10_000, True), (0, False)])
+async def test_a_result_is_remembered_by_its_arguments_if_there_is_room(pool, room, is_cached):
+    cache = ResultCache(pool, room)
+    first = await cache.get(os.urandom, 16)
+    assert len(await cache.get(os.urandom, 17)) == 17
+    assert (await cache.get(os.urandom, 16) == first) == is_cached

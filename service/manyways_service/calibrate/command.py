@@ -4,9 +4,16 @@ import asyncio
 from pathlib import Path
 
 from manyways.errors import InvalidRequest
-from manyways_service.calibrate.agreement import summary
+from manyways_service.calibrate.agreement import false_splits, kappa, summary
 from manyways_service.calibrate.examples import load_examples, read_groups
-from manyways_service.calibrate.fit import FEWEST_OF_EACH, can_fit, cross_validated, fit
+from manyways_service.calibrate.fit import (
+    FEWEST_OF_EACH,
+    can_fit,
+    count_contrasts,
+    cross_validated,
+    examples_for,
+    fit,
+)
 from manyways_service.calibration import Calibration, load_calibration
 from manyways_service.settings import Settings
 
@@ -21,24 +28,33 @@ def calibrate(source: Path, out: Path, most_false_splits: float, settings: Setti
     examples = asyncio.run(load_examples(groups, settings))
     kinds, fitted = dict(start.kinds), False
     for kind, model in start.kinds.items():
-        own = [example for example in examples if example.evidence.kind == kind]
+        own = examples_for(kind, examples)
         if not can_fit(own):
-            print(f"{kind}: {len(own)} groups; left as it was, since fitting takes {_NEEDED}")
+            differ, agree = count_contrasts(own)
+            print(f"{kind}: {len(own)} groups; left as it was: it takes {_NEEDED}, not {differ} and {agree}")
             continue
-        kinds[kind], fitted = fit(own, model, most_false_splits), True
         labelled = [example.labelled for example in own]
-        print(f"{kind}: {len(own)} groups")
-        before = [example.found(model) for example in own]
-        print(f"  before:                 {summary(labelled, before)}")
-        print(
-            f"  after, cross-validated: {summary(labelled, cross_validated(own, model, most_false_splits))}"
+        before, after = (
+            [example.found(model) for example in own],
+            cross_validated(own, model, most_false_splits),
         )
+        print(f"{kind}: {len(own)} groups")
+        print(f"  before:                 {summary(labelled, before)}")
+        print(f"  after, cross-validated: {summary(labelled, after)}")
+        splits_too_many = false_splits(labelled, before) > max(
+            most_false_splits, false_splits(labelled, after)
+        )
+        if kappa(labelled, after) > kappa(labelled, before) or splits_too_many:
+            kinds[kind], fitted = fit(own, model, most_false_splits), True
+        else:
+            print("  left as it was, since fitting did not help")
     if not fitted:
         raise InvalidRequest(
-            "invalid_file", f"{source} has too few labelled groups of any kind; nothing was written"
+            "invalid_file", f"{source} has too few labelled groups to improve any kind; nothing was written"
         )
-    encoder = start.embedding_model if kinds["short"] is start.kinds["short"] else settings.embedding_model
-    result = Calibration(format_version=1, embedding_model=encoder, kinds=kinds)
+    kept_encoder = all(kinds[kind] is start.kinds[kind] for kind in ("short", "close_prose"))
+    encoder = start.embedding_model if kept_encoder else settings.embedding_model
+    result = Calibration(format_version=2, embedding_model=encoder, kinds=kinds)
     partial = out.with_name(f"{out.name}.partial")
     partial.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
     partial.replace(out)

@@ -62,9 +62,8 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
         if Builtin().needs_embeddings(candidates):
             embedded = await engine.embed([rollout.substance for rollout in candidates.rollouts])
             candidates = replace(candidates, embeddings=unit_rows([item.vector for item in embedded]))
-        return Example(
-            candidates.prompt, await gather_evidence(candidates, engine), by_first_appearance(labels)
-        )
+        evidence = await gather_evidence(candidates, engine)
+        return Example(candidates.prompt, evidence, by_first_appearance(labels))
 
     return await gather_or_cancel(example(index) for index in range(len(groups)))
 

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from manyways_service.calibrate.agreement import false_splits, kappa
-from manyways_service.calibration import PairModel
+from manyways_service.calibration import PairModel, TextKind
 from manyways_service.partition.evidence import Evidence
 from manyways_service.records import Floats
 
@@ -34,11 +34,21 @@ class Example:
         return self.evidence.labels(self.evidence.merges(model), model.threshold)
 
 
-def can_fit(examples: Sequence[Example]) -> bool:
-    """It takes groups with a pair that differs, and groups with a pair that does not."""
+def examples_for(kind: TextKind, examples: Sequence[Example]) -> list[Example]:
+    """`prose` also decides close calls that are too long to embed, so it learns from close calls too."""
+    return [
+        e for e in examples if e.evidence.kind == kind or (e.evidence.kind, kind) == ("close_prose", "prose")
+    ]
+
+
+def count_contrasts(examples: Sequence[Example]) -> tuple[int, int]:
+    """The groups with a pair that differs, and the groups with a pair that does not."""
     differ = sum(len(set(example.labelled)) > 1 for example in examples)
-    agree = sum(len(set(example.labelled)) < len(example.labelled) for example in examples)
-    return min(differ, agree) >= FEWEST_OF_EACH and any(example.evidence.signals for example in examples)
+    return differ, sum(len(set(example.labelled)) < len(example.labelled) for example in examples)
+
+
+def can_fit(examples: Sequence[Example]) -> bool:
+    return min(count_contrasts(examples)) >= FEWEST_OF_EACH and any(e.evidence.signals for e in examples)
 
 
 def fit(examples: Sequence[Example], start: PairModel, most_false_splits: float) -> PairModel:

@@ -12,6 +12,7 @@ _LINE_MARKS = re.compile(
     r"| ){0,8}",
     re.MULTILINE,
 )
+_POWER = re.compile(r"(?<=[a-z\d)])(?:\*\*| \*\* )(?=[a-z\d(])")
 _DECORATION = re.compile(
     r"\*\*|`|\\(?:left|right|displaystyle)(?![a-z])|(?<=\\)[dt](?=frac)|[\U0001f300-\U0001faff☀-➿]"
 )
@@ -20,5 +21,5 @@ _BREAK = re.compile(r"\n|\\n(?![a-z])|(?<=[.!?])(?<!\.\.) +(?=[A-Z$])|(?<=\.\$) 
 
 def passages(text: str) -> list[str]:
     text = _DELIMITED.sub(lambda span: f"${' '.join(span[span.lastindex or 0].split())}$", text)
-    text = _LINE_MARKS.sub("", _DECORATION.sub("", text))
+    text = _LINE_MARKS.sub("", _DECORATION.sub("", _POWER.sub("^", text)))
     return [" ".join(passage.split()) for passage in _BREAK.split(text) if any(map(str.isalnum, passage))]

@@ -18,7 +18,7 @@ class Answer(Partitioner):
         forms: dict[str, str] = {}
         for answer in {rollout.answer for rollout in group.rollouts if rollout.answer is not None}:
             try:
-                forms[answer] = await runtime.isolated(_form, answer)
+                forms[answer] = await runtime.remembered(_form, answer)
             except (OverBudget, CallFailed):
                 forms[answer] = f"text:{answer}"
         return _partition(group, forms)

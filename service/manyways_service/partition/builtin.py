@@ -22,4 +22,5 @@ class Builtin(Partitioner):
 
 def clustered(group: Candidates, evidence: Evidence, model: PairModel) -> Partition:
     labels = evidence.labels(evidence.merges(model), model.threshold)
-    return Partition(labels, name_clusters(group, labels), evidence.explanations(model, labels))
+    names = name_clusters(group, labels, by_technique=evidence.kind == "worked")
+    return Partition(labels, names, evidence.explanations(model, labels))

@@ -10,28 +10,70 @@ from scipy.special import expit
 
 from manyways_service.calibration import PairModel, TextKind
 from manyways_service.notation.formulas import has_formula
+from manyways_service.notation.techniques import techniques_in
 from manyways_service.notation.terms import numbers_in, stems_in
 from manyways_service.partition.base import Candidates
-from manyways_service.partition.signals import signals
+from manyways_service.partition.signals import sentence_likeness, signals
 from manyways_service.records import Floats, Rollout, Runtime
 
 _SHORT_CHARACTERS = 160
+_LONG_CHARACTERS = 4000
+# Outside this range, the sentences of labelled pairs hardly ever overturned their words.
+_DOUBTFUL_OVERLAP = (0.25, 0.6)
+_MOST_SENTENCES = 64
 _FEWEST_TERMS = 5
 _PROMPT_CHARACTERS = 1000
 
 
 def text_kind(group: Candidates) -> TextKind:
-    if 2 * sum(map(_has_working, group.rollouts)) >= len(group.rollouts):
+    # Bare answers have no vote, or a policy could use them to have its group judged by looser rules.
+    voters = [rollout for rollout in group.rollouts if not _is_bare(rollout)]
+    if voters and 2 * sum(map(_has_working, voters)) >= len(voters):
         return "worked"
     return "short" if median(len(r.substance) for r in group.rollouts) < _SHORT_CHARACTERS else "prose"
 
 
 async def gather_evidence(group: Candidates, runtime: Runtime) -> "Evidence":
-    kind, direction = await runtime.compute(text_kind, group), None
-    if kind == "short" and group.prompt.strip() and not group.embeddings_are_supplied:
-        (embedded,) = await runtime.embed([group.prompt[-_PROMPT_CHARACTERS:]])
-        direction = embedded.vector.astype(np.float64)
-    return await runtime.compute(Evidence, group, kind, direction)
+    kind = await runtime.compute(text_kind, group)
+    uses_direction = kind == "short" and not group.embeddings_are_supplied
+    direction = await _direction(group.prompt, runtime) if uses_direction else None
+    evidence = await runtime.compute(Evidence, group, kind, direction)
+    if await runtime.compute(_is_close_prose, group, evidence):
+        texts = [group.rollouts[at].substance for at in evidence.compared]
+        evidence.signals["sentences"] = await _sentence_signal(group.prompt, texts, runtime)
+        evidence.kind = "close_prose"
+    return evidence
+
+
+def _is_close_prose(group: Candidates, evidence: "Evidence") -> bool:
+    """Open-ended text whose words leave a doubt, and that is short enough to embed."""
+    if evidence.kind != "prose" or not evidence.signals:
+        return False
+    shared = evidence.signals["rare_words"][np.triu_indices(len(evidence.compared), 1)]
+    return (
+        bool(np.any((shared > _DOUBTFUL_OVERLAP[0]) & (shared < _DOUBTFUL_OVERLAP[1])))
+        and median(len(rollout.substance) for rollout in group.rollouts) < _LONG_CHARACTERS
+        and 2 * sum(rollout.marker in ("box", "tag") for rollout in group.rollouts) < len(group.rollouts)
+    )
+
+
+async def _direction(prompt: str, runtime: Runtime) -> Floats | None:
+    if not prompt.strip():
+        return None
+    (embedded,) = await runtime.embed([prompt[-_PROMPT_CHARACTERS:]])
+    return embedded.vector.astype(np.float64)
+
+
+async def _sentence_signal(prompt: str, texts: list[str], runtime: Runtime) -> Floats:
+    # The reduction leaves a sentence a line.
+    sentences = [list(filter(str.strip, text.split("\n")))[:_MOST_SENTENCES] for text in texts]
+    embedded = await runtime.embed([sentence for own in sentences for sentence in own])
+    direction = await _direction(prompt, runtime)
+    return await runtime.compute(
+        lambda: sentence_likeness(
+            np.array([item.vector for item in embedded], np.float64), list(map(len, sentences)), direction
+        )
+    )
 
 
 class Evidence:
@@ -54,8 +96,8 @@ class Evidence:
     def differences(self, model: PairModel) -> Floats:
         """For each pair of `compared`, the probability that their strategies differ."""
         total = np.full((len(self.compared),) * 2, model.intercept)
-        for name, signal in self.signals.items():
-            total += model.weights[name] * signal
+        for name, weight in model.weights.items():
+            total += weight * self.signals[name]
         return np.asarray(expit(total))
 
     def merges(self, model: PairModel) -> Floats:
@@ -65,6 +107,9 @@ class Evidence:
         # meaning vary so much that they are better joined through chains.
         method: Literal["single", "average"] = "single" if self.kind == "short" else "average"
         return np.asarray(linkage(self.differences(model)[np.triu_indices(len(self.compared), 1)], method))
+
+    def splits(self, model: PairModel, share_of_threshold: float = 1) -> bool:
+        return bool(self.merges(model)[:, 2].max(initial=0) > share_of_threshold * model.threshold)
 
     def labels(self, merges: Floats, threshold: float) -> list[int]:
         if not len(merges):
@@ -88,7 +133,9 @@ class Evidence:
             ]
             nearest = min(blocks, key=lambda block: differences[block].mean())
             likeness = ", ".join(
-                f"{name} {signal[nearest].mean():.2f}" for name, signal in self.signals.items()
+                f"{name} {self.signals[name][nearest].mean():.2f}"
+                for name, used in model.weights.items()
+                if used
             )
             texts[label] = (
                 f"Differs from the nearest cluster with probability {differences[nearest].mean():.2f}, "
@@ -97,8 +144,14 @@ class Evidence:
         return [texts[label] for label in labels]
 
 
+def _is_bare(rollout: Rollout) -> bool:
+    """A marked answer and hardly anything else, or nothing at all."""
+    words = set(stems_in(rollout.substance)) - set(stems_in(rollout.answer or ""))
+    return not rollout.substance or (bool(rollout.marker) and len(words) < 2 and not _has_working(rollout))
+
+
 def _has_working(rollout: Rollout) -> bool:
-    return has_formula(rollout.substance.replace(f"boxed{{{rollout.answer}}}", ""))
+    return has_formula(rollout.substance.replace(f"\\boxed{{{rollout.answer}}}", "0"))
 
 
 def _who_shows_work(group: Candidates, kind: TextKind) -> list[int]:
@@ -109,7 +162,7 @@ def _who_shows_work(group: Candidates, kind: TextKind) -> list[int]:
         text, answer = rollout.substance, rollout.answer or ""
         own = {*stems_in(text), *numbers_in(text)} - given - {*stems_in(answer), *numbers_in(answer)}
         if kind == "worked":
-            return _has_working(rollout) and len(own) > 1
+            return _has_working(rollout) and (len(own) > 1 or bool(own and techniques_in(text)))
         return len(own) >= (1 if kind == "short" else _FEWEST_TERMS)
 
     shown = [at for at, rollout in enumerate(group.rollouts) if shows_work(rollout)]

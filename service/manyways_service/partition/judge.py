@@ -71,8 +71,7 @@ class Judge(Partitioner):
         if self.when == "unsure":
             evidence = await gather_evidence(group, runtime)
             model = runtime.calibration.kinds[evidence.kind]
-            merges = await runtime.compute(evidence.merges, model)
-            if merges[:, 2].max(initial=0) <= UNSURE_FROM * model.threshold:
+            if not await runtime.compute(evidence.splits, model, UNSURE_FROM):
                 return await runtime.compute(clustered, group, evidence, model)
         found = await _sort_within_context(group.prompt, texts, runtime)
         labels, names = zip(*(found[rollout.substance] for rollout in group.rollouts), strict=True)

@@ -39,7 +39,7 @@ class Countdown(RuleVerifier):
         return Inspection(True) if _TARGET.fullmatch(reference) else Inspection(False, "is not a number")
 
     async def accepts(self, attempt: Attempt, references: Sequence[str], runtime: Runtime) -> bool:
-        return await runtime.isolated(
+        return await runtime.remembered(
             self._reaches, attempt.answer, [Fraction(target) for target in references]
         )
 

@@ -1,0 +1,36 @@
+"""The named techniques that a worked solution uses."""
+
+import functools
+import re
+from dataclasses import dataclass
+from importlib.resources import files
+
+# A character before a quantifier may be absent, so it is no part of the plain start.
+_PLAIN_START = re.compile(r"(?:[\w '’-](?![?*{]))+")
+
+
+@dataclass(frozen=True)
+class _Cue:
+    technique: str
+    start: str
+    pattern: re.Pattern[str]
+
+
+@functools.lru_cache(maxsize=64)  # A group is read once to cluster it, and again to name the clusters.
+def techniques_in(text: str) -> frozenset[str]:
+    text = text.lower()
+    return frozenset(cue.technique for cue in _cues() if cue.start in text and cue.pattern.search(text))
+
+
+@functools.cache
+def _cues() -> list[_Cue]:
+    lines = files(__package__).joinpath("techniques.txt").read_text(encoding="utf-8").splitlines()
+    entries = (line.split(": ", 1) for line in lines if line and not line.startswith("#"))
+    return [_cue(technique, cue) for technique, cues in entries for cue in cues.split(" | ")]
+
+
+def _cue(technique: str, cue: str) -> _Cue:
+    start = _PLAIN_START.match(cue)
+    assert start, cue
+    # Looking back from after the plain start, rather than before it, lets `re` skip to it.
+    return _Cue(technique, start[0], re.compile(f"{start[0]}(?<![a-z]{start[0]}){cue[start.end() :]}"))

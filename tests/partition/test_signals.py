@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from manyways_service.notation.techniques import techniques_in
+from manyways_service.partition.signals import _same_neighbours, sentence_likeness
+
+COPRIME = "How many of the numbers from 1 to 30 share no factor with 30?"
+BY_TOTIENT = [
+    r"The prime factorization is $30 = 2 * 3 * 5$. Euler's totient gives $1 * 2 * 4 = \boxed{8}$.",
+    r"Use the totient. From the prime factors $30 = 2 * 3 * 5$ it is $1 * 2 * 4 = \boxed{8}$.",
+]
+BY_COUNTING = [
+    r"By inclusion-exclusion, $15 + 10 + 6 - 5 - 3 - 2 + 1 = 22$ do. The complement is $30 - 22 = \boxed{8}$."
+]
+COLOURS = "Why is the sky blue?"
+SCATTERING = (
+    "Sunlight holds every colour. Air molecules scatter short wavelengths far more than long ones. "
+    "Rayleigh worked out the law. So scattered light reaches the eye from every direction overhead."
+)
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("By Vieta, the roots add to 4.", {"Vieta's formulas"}),
+        ("Use the Chinese Remainder Theorem.", {"Chinese remainder theorem"}),
+        (r"So $\cos x = 1$.", {"trigonometry"}),
+        ("Since the cost is a single coin, a paragraph will do.", set()),
+        (r"$\begin{cases} x \end{cases}$ at the vertex of the triangle", set()),
+    ],
+)
+def test_techniques_are_read_from_whole_cues(text, expected):
+    assert techniques_in(text) == expected
+
+
+def test_clusters_are_named_for_their_techniques(scorer):
+    scored = scorer.score([{"prompt": COPRIME, "responses": BY_TOTIENT + BY_COUNTING}]).groups[0]
+    assert scored.clusters == [0, 0, 1]
+    assert "Euler" in scored.strategies[0] and "inclusion-exclusion" in scored.strategies[2]
+
+
+def test_naming_techniques_without_using_them_wins_no_cluster(scorer):
+    boast = "Using induction, symmetry, the derivative and coordinates on 30, we find the value. "
+    group = {"prompt": COPRIME, "responses": [*BY_TOTIENT, boast + BY_TOTIENT[0]]}
+    assert scorer.score([group]).groups[0].clusters == [0, 0, 0]
+
+
+def test_neighbours_compares_a_pair_by_the_others_alone():
+    likeness = np.random.default_rng(0).random((5, 5))
+    likeness += likeness.T
+    gaps = sum((likeness[0, other] - likeness[1, other]) ** 2 for other in (2, 3, 4))
+    assert _same_neighbours(likeness)[0, 1] == pytest.approx(-np.sqrt((gaps + 0.3**2) / 4))
+
+
+def test_extra_sentences_do_not_lower_the_likeness_of_sentences():
+    a, b, c, junk = np.eye(4)
+    likeness = sentence_likeness(np.array([a, b, a, b, junk, junk, a, c]), [2, 4, 2], None)
+    assert likeness[0].tolist() == [1, 1, 0.5]
+
+
+def test_prose_is_embedded_only_when_its_words_leave_a_doubt(scorer):
+    def kind(other):
+        far = "Legend tells of a giant who spilled his indigo dye across heaven, and never mopped it up. " * 2
+        group = {"prompt": COLOURS, "responses": [SCATTERING, other, far + "Poets still sing about him."]}
+        return scorer.score([group], include=["evidence"]).groups[0].evidence[2]
+
+    reworded = (
+        "Daylight mixes all hues. Gas molecules deflect short wavelengths much more strongly than red. "
+        "Rayleigh explained this effect. Deflected rays therefore arrive from everywhere overhead."
+    )
+    assert "as prose text" in kind(SCATTERING + " That is all.")
+    assert "as close_prose text" in kind(reworded)
