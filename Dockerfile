@@ -21,6 +21,7 @@ RUN python3 -m venv /opt/venv \
 COPY pyproject.toml README.md LICENSE ./
 COPY client client
 COPY service service
+COPY trainer trainer
 RUN pip install --constraint constraints.txt '.[service]' \
     && useradd --uid 10001 --create-home manyways \
     && install -d -o manyways -g manyways /models

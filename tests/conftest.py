@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from manyways_service import Scorer
 from support.server import Server
+from support.tiny import make_tiny_policy
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -39,6 +40,12 @@ def scorer():
     """With no cache, so that scoring a group again really computes it again."""
     with Scorer(workers=2, cache_bytes=0) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    """The folder of a tiny policy that is sometimes right."""
+    return make_tiny_policy(tmp_path_factory.mktemp("tiny") / "base")
 
 
 @pytest.fixture

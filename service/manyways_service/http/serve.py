@@ -1,6 +1,8 @@
 """Running the app under uvicorn."""
 
 import logging
+import os
+import threading
 
 import uvicorn
 
@@ -35,6 +37,15 @@ def serve(settings: Settings) -> None:
             timeout_graceful_shutdown=int(settings.deadline_seconds) + 5,
         )
     )
+    if settings.stop_with_input:
+        threading.Thread(target=_stop_with_input, args=[server], daemon=True).start()
     server.run()
     if failures:
         raise failures[0]
+
+
+def _stop_with_input(server: uvicorn.Server) -> None:
+    # Unbuffered, since a thread that holds sys.stdin's lock would crash the interpreter's exit.
+    while os.read(0, 4096):
+        pass
+    server.should_exit = True

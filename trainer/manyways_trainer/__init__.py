@@ -1,0 +1,1 @@
+"""A readable GRPO trainer that gets every reward from a manyways service."""

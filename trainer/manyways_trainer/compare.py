@@ -1,0 +1,94 @@
+"""Training several recipes from the same starts, and setting their results side by side."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
+
+from manyways import Client
+from manyways_trainer.config import MAY_CHANGE, Config
+from manyways_trainer.errors import TrainingError
+from manyways_trainer.files import replacing
+from manyways_trainer.metrics import evaluations
+from manyways_trainer.plots import draw_plots
+from manyways_trainer.ranks import Ranks
+from manyways_trainer.rewards import Rewards
+from manyways_trainer.run_folder import CONFIG, check_same
+from manyways_trainer.tasks import load_task
+from manyways_trainer.train import train
+
+logger = logging.getLogger(__name__)
+
+Result = dict[str, Any]
+
+_RESULTS = "results.json"
+_MAY_DIFFER = MAY_CHANGE - {"steps"} | {
+    "recipe",
+    "seed",
+    "clip_high",
+    "divergence_weight",
+    "method_parameters",
+}
+
+
+def compare(configs: Sequence[Config], out: Path, client: Client, ranks: Ranks) -> None:
+    """Finished runs are kept, and a stopped one goes on."""
+    for config in configs:
+        Rewards(client, ranks, config, "compare").check_settings()
+    results = ranks.on_main(lambda: _earlier_results(configs[0], out))
+    histories: dict[str, list[list[Result]]] = {}
+    for config in configs:
+        logger.info("%s, seed %d", config.recipe, config.seed)
+        task, starts = load_task(config), out / f"seed-{config.seed}"
+        train(config, task, starts / config.recipe, client, ranks, starts / "base")
+        if ranks.is_main:
+            history = evaluations(starts / config.recipe)
+            histories.setdefault(config.recipe, []).append(history)
+            for recipe, row in {"base": history[0], config.recipe: history[-1]}.items():
+                figures = {name: value for name, value in row.items() if name != "split"}
+                results[recipe, config.seed] = {
+                    "recipe": recipe,
+                    "seed": config.seed,
+                    "task": task.name,
+                    **figures,
+                }
+            with replacing(out / _RESULTS) as file:
+                file.write(json.dumps(list(results.values()), indent=1).encode() + b"\n")
+    if ranks.is_main:
+        draw_plots(histories, task.name, out)
+        print(table(list(results.values())))
+
+
+def _earlier_results(config: Config, out: Path) -> dict[tuple[str, int], Result]:
+    """They stay in results.json, so they must have been run alike."""
+    if not (out / _RESULTS).exists():
+        return {}
+    for path in out.glob(f"seed-*/*/{CONFIG}"):
+        check_same(path, config, _MAY_DIFFER)
+    try:
+        return {(row["recipe"], row["seed"]): row for row in json.loads((out / _RESULTS).read_bytes())}
+    except (ValueError, LookupError, TypeError):
+        raise TrainingError(f"{out / _RESULTS} is not a comparison's: choose another --out.") from None
+
+
+def table(results: Sequence[Result]) -> str:
+    """Markdown, with each figure's mean and standard deviation over seeds."""
+    largest = list(results[0]["pass_at"])[-1]
+    figures = {"Area": "pass_at_auc", "Distinct correct": "distinct_correct", "Strategies": "strategies"}
+    figures |= {"Still solved": "still_solved", "Entropy": "entropy"}
+    ks = list(dict.fromkeys(["1", largest]))
+    lines = [["Recipe", *(f"pass@{k}" for k in ks), *figures], ["---"] * (1 + len(ks) + len(figures))]
+    for recipe in dict.fromkeys(result["recipe"] for result in results):
+        own = [result for result in results if result["recipe"] == recipe]
+        columns = [[result["pass_at"][k] for result in own] for k in ks]
+        columns += [[result[name] for result in own] for name in figures.values()]
+        lines.append([recipe, *map(_spread, columns)])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _spread(values: list[Any]) -> str:
+    if None in values:
+        return ""
+    return f"{fmean(values):.2f}" + (f" ± {stdev(values):.2f}" if len(values) > 1 else "")

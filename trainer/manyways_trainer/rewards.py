@@ -1,0 +1,92 @@
+"""Every reward and verdict, from the service."""
+
+import logging
+import re
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+from manyways import Client, InvalidRequest, ScoredGroup
+from manyways.integrations.figures import Warnings, is_judged
+from manyways.options import Options
+from manyways_trainer.config import Config
+from manyways_trainer.errors import TrainingError
+from manyways_trainer.ranks import Ranks
+from manyways_trainer.rollout import Sample
+from manyways_trainer.tasks import Problem
+
+logger = logging.getLogger(__name__)
+
+_MOST_NAMED = 10
+
+Groups = Sequence[Sequence[Sample]]
+
+
+class Rewards:
+    """The main process asks, with whole groups, and all get the answer."""
+
+    def __init__(self, client: Client, ranks: Ranks, config: Config, run: str) -> None:
+        self._client, self._ranks, self._config, self._run = client, ranks, config, run
+        self._warnings = Warnings()
+
+    def check_settings(self) -> str:
+        """Has the service refuse bad ones now, and not hours in. Gives its fingerprint."""
+        group = _group(Problem("", "1"), [""], [True])
+        options = self._options(method=self._config.method, verifier="math", split="check")
+        return self._ranks.on_main(lambda: self._client.score([group], **options).fingerprint)
+
+    def check_references(self, problems: Sequence[Problem]) -> None:
+        """A few that cannot be used only go untrained on; most of them mean a wrong column or verifier."""
+        groups = [_group(problem, [""], [True]) for problem in problems]
+        options = self._options(method="grpo", partitioner="none", split="check")
+        try:
+            scored = self._ranks.on_main(lambda: self._client.score(groups, **options).groups)
+        except InvalidRequest as error:
+            place = re.match(r"groups\[(\d+)\]\.?(.*)", error.field or "")
+            where = f"{problems[int(place[1])].id}: {place[2]}" if place else error.field
+            raise TrainingError(f"{where}: {error.message}") from None
+        if unusable := [group for group in scored if not is_judged(group)]:
+            named = "".join(f"\n  {group.id}: {' '.join(group.warnings)}" for group in unusable[:_MOST_NAMED])
+            message = (
+                f"{len(unusable)} of {len(scored)} references cannot be used, and would teach nothing:{named}"
+            )
+            if 2 * len(unusable) > len(scored):
+                raise TrainingError(message)
+            logger.warning("%s", message)
+
+    def for_training(self, problems: Sequence[Problem], groups: Groups, step: int) -> list[ScoredGroup]:
+        method = self._method(warming_up=step <= self._config.warmup_steps)
+        return self._score(_groups(problems, groups), method=method, step=step, split="train")
+
+    def for_evaluation(self, problems: Sequence[Problem], groups: Groups, step: int) -> list[ScoredGroup]:
+        return self._score(_groups(problems, groups), method="grpo", step=step, split="eval")
+
+    def correctness(self, problems: Sequence[Problem], groups: Groups) -> list[list[bool]]:
+        scored = self._score(_groups(problems, groups), method="grpo", partitioner="none", split="rehearsal")
+        return [[bool(correct) for correct in group.correct] for group in scored]
+
+    def _method(self, warming_up: bool) -> dict[str, Any]:
+        recipe = self._config.parts
+        if warming_up:  # On the scale of the advantages that will follow.
+            return {"name": "grpo", "scale": recipe.divides_by_std}
+        return self._config.method
+
+    def _options(self, **options: Unpack[Options]) -> Options:
+        config = self._config
+        usual = Options(verifier=config.verifier, partitioner=config.partitioner, reduce=config.reduce)
+        return usual | options | {"run": self._run}
+
+    def _score(self, groups: list[dict[str, Any]], **options: Unpack[Options]) -> list[ScoredGroup]:
+        scored = self._ranks.on_main(lambda: self._client.score(groups, **self._options(**options)).groups)
+        self._warnings.pass_on(scored)
+        return scored
+
+
+def _groups(problems: Sequence[Problem], groups: Groups) -> list[dict[str, Any]]:
+    return [
+        _group(problem, [sample.text for sample in group], [sample.truncated for sample in group])
+        for problem, group in zip(problems, groups, strict=True)
+    ]
+
+
+def _group(problem: Problem, responses: list[str], truncated: list[bool]) -> dict[str, Any]:
+    return vars(problem) | {"responses": responses, "truncated": truncated}
