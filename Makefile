@@ -2,16 +2,24 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+TRAINERS := $(VENV)/trainers
 
 export HF_HUB_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test lint serve constraints
+.PHONY: demo test test-trainers lint serve constraints
 
 demo: $(INSTALLED)
 	$(BIN)/manyways demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+# Ray looks for other hosts, so these run in a network namespace that has only loopback.
+test-trainers: $(TRAINERS)/.installed
+	$(BIN)/manyways demo >/dev/null
+	$(BIN)/hf download HuggingFaceTB/SmolLM2-135M-Instruct --include '*.json' >/dev/null
+	PATH=$(abspath $(BIN)):$$PATH HF_HUB_OFFLINE=1 RAY_USAGE_STATS_ENABLED=0 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		unshare --map-root-user --net sh -c 'ip link set lo up && $(TRAINERS)/bin/python -m pytest tests/outside'
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -24,7 +32,17 @@ serve: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("manyways needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[service,math-verify,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[service,trainer,trl,math-verify,dev]'
+	touch $@
+
+# Laid over .venv, whose torch it shares. Without their dependencies, neither trainer asks for a GPU.
+$(TRAINERS)/.installed: $(INSTALLED)
+	$(PYTHON) -m venv $(TRAINERS)
+	echo "import site; site.addsitedir('$$(echo $(abspath $(VENV))/lib/*/site-packages)')" \
+		> $$(echo $(TRAINERS)/lib/*/site-packages)/manyways.pth
+	$(TRAINERS)/bin/pip install --no-compile ray tensordict==0.10.0 hydra-core codetiming aiohttp torchdata \
+		pylatexenc pyzmq msgspec wandb 'transformers<5.11' 'kernels<0.13'
+	$(TRAINERS)/bin/pip install --no-compile --no-deps verl==0.9.1 TransferQueue==0.1.11 openrlhf==0.11.2
 	touch $@
 
 # Pins what the environment holds now. Dropping torch's +cpu or +cu suffix lets each machine pick its build.

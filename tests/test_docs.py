@@ -19,10 +19,10 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_example(server, name):
+def test_example(server, name, tmp_path):
     environment = os.environ | {"MANYWAYS_URL": server.url}
     result = subprocess.run(
-        [sys.executable, "-c", EXAMPLES[name]], env=environment, capture_output=True, text=True
+        [sys.executable, "-c", EXAMPLES[name]], env=environment, cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     for promised in re.findall(r"print\(.*\)  # (.*)", EXAMPLES[name]):

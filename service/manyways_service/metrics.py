@@ -18,7 +18,7 @@ class Metrics:
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"manyways_{name}", meaning, labels, registry=registry)
 
-        self.requests = counter("requests", "Requests to /score, by HTTP status.", "status")
+        self.requests = counter("requests", "Requests to the scoring routes, by HTTP status.", "status")
         self.cache_lookups = counter("embedding_cache_lookups", "Distinct texts looked up.", "result")
         self.pending = Gauge("manyways_pending_responses", "Responses being scored.", registry=registry)
         self.cache_bytes = Gauge("manyways_embedding_cache_bytes", "The cache's size.", registry=registry)

@@ -13,7 +13,8 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-COMMAND = [str(Path(sys.executable).with_name("manyways"))]
+# The tests of other trainers run in an environment of their own, and find the service on the path.
+COMMAND = [shutil.which("manyways", path=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")]
 PLUGIN = Path(__file__).with_name("plugin")
 
 

@@ -16,6 +16,7 @@ from manyways.wire.reply import ErrorReply, ScoreReply
 from manyways_service.engine import Engine
 from manyways_service.http.guard import Guard
 from manyways_service.http.openapi import SCORE_ERRORS, complete_document
+from manyways_service.http.protocols import Native, OpenRlhf, OpenRlhfReward, Slime
 from manyways_service.http.scoring import Scoring
 from manyways_service.settings import Settings
 
@@ -53,7 +54,17 @@ def create_app(settings: Settings, on_failed_start: Callable[[Exception], None])
     @app.post("/score", response_model=ScoreReply, responses=SCORE_ERRORS)
     async def score(request: Request) -> Response:
         """Verify, cluster and reward whole groups of rollouts."""
-        return await scoring.handle(request)
+        return await scoring.handle(request, Native())
+
+    @app.post("/slime", response_model=float, responses=SCORE_ERRORS)
+    async def slime(request: Request, verifier: str = "math") -> Response:
+        """For slime's remote_rm: one response's correctness. It sees no group, so it gives no diversity."""
+        return await scoring.handle(request, Slime(verifier))
+
+    @app.post("/openrlhf", response_model=OpenRlhfReward, responses=SCORE_ERRORS)
+    async def openrlhf(request: Request, verifier: str = "math") -> Response:
+        """For OpenRLHF's remote reward: one response's correctness, and no diversity."""
+        return await scoring.handle(request, OpenRlhf(verifier))
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -104,4 +115,4 @@ async def _not_found(request: Request, error: Exception) -> NoReturn:
 
 
 async def _method_not_allowed(request: Request, error: Exception) -> NoReturn:
-    raise InvalidRequest("method_not_allowed", "/score takes POST, and the other routes take GET")
+    raise InvalidRequest("method_not_allowed", "/score, /slime and /openrlhf take POST, and the others GET")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 from starlette.requests import Request
@@ -44,7 +45,9 @@ async def read_body(request: Request, settings: Settings, ticket: Ticket) -> byt
     return body
 
 
-def parse_request(body: bytearray, settings: Settings) -> tuple[ScoreRequest, int]:
+def parse_request(
+    body: bytearray, settings: Settings, translate: Callable[[Any], Any]
+) -> tuple[ScoreRequest, int]:
     """The request, and how many responses it holds."""
     try:
         # The standard parser, since faster ones refuse the lone surrogates that a policy can write.
@@ -56,6 +59,7 @@ def parse_request(body: bytearray, settings: Settings) -> tuple[ScoreRequest, in
         raise InvalidRequest("invalid_body", "The body is nested too deeply") from None
     except ValueError as error:
         raise InvalidRequest("invalid_body", f"The body is not valid JSON: {error}") from None
+    payload = translate(payload)
     responses = count_responses(payload, settings)
     return validate(ScoreRequest, payload), responses
 

@@ -1,6 +1,7 @@
 """What surrounds every route: the API key, and the one shape of every error."""
 
 import asyncio
+import base64
 import contextlib
 import hmac
 import json
@@ -18,6 +19,9 @@ from manyways_service.settings import Settings
 logger = logging.getLogger(__name__)
 
 OPEN_PATHS = ("/health", "/ready", "/metrics")
+
+_TRAINERS_PATHS = ("/slime", "/openrlhf")
+_SCORING_PATHS = ("/score", *_TRAINERS_PATHS)
 
 _STATUS_BY_KIND = {InvalidRequest: 422, Unauthorized: 401, TooLarge: 413, Unavailable: 503}
 _STATUS_BY_CODE = {
@@ -59,13 +63,13 @@ class Guard:
             return message
 
         async def send_and_count(message: Message) -> None:
-            if message["type"] == "http.response.start" and path == "/score":
+            if message["type"] == "http.response.start" and path in _SCORING_PATHS:
                 self._metrics.requests.labels(message["status"]).inc()
             await send(message)
 
         try:
             if path not in OPEN_PATHS:
-                self._check_key(Headers(scope=scope))
+                self._check_key(Headers(scope=scope), path)
             return await self._app(scope, receive_and_note, send_and_count)
         except ManywaysError as raised:
             response = error_response(raised)
@@ -83,10 +87,14 @@ class Guard:
                     await asyncio.wait_for(receive_and_note(), _DRAIN_SILENCE_SECONDS)
         await response(scope, receive, send_and_count)
 
-    def _check_key(self, headers: Headers) -> None:
+    def _check_key(self, headers: Headers, path: str) -> None:
         if self._key is None:
             return
         scheme, _, given = headers.get("authorization", "").partition(" ")
+        # These trainers can set no header, but send a URL's password in this form.
+        if scheme.lower() == "basic" and path in _TRAINERS_PATHS:
+            with contextlib.suppress(ValueError):
+                scheme, given = "bearer", base64.b64decode(given).decode().partition(":")[2]
         matches = hmac.compare_digest(given.strip().encode(), self._key.get_secret_value().encode())
         if scheme.lower() != "bearer" or not matches:
             raise Unauthorized("unauthorized", "Send the service's API key as `Authorization: Bearer KEY`")

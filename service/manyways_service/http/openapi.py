@@ -1,12 +1,14 @@
-"""The parts of the OpenAPI document that FastAPI cannot infer, since /score reads its own body."""
+"""The parts of the OpenAPI document that FastAPI cannot infer, since scoring reads its own body."""
 
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 
 from manyways.wire.reply import ErrorReply
 from manyways.wire.request import ScoreRequest
 from manyways_service.http.guard import OPEN_PATHS
+from manyways_service.http.protocols import OpenRlhfSample, SlimeSample
 
 EXAMPLE = {
     "method": "darling",
@@ -18,6 +20,12 @@ EXAMPLE = {
             "responses": [r"Pair the ends: 5 * 11 = \boxed{55}", r"Adding one by one gives \boxed{54}"],
         }
     ],
+}
+
+_BODIES: dict[str, tuple[type[BaseModel], dict[str, Any]]] = {
+    "/score": (ScoreRequest, EXAMPLE),
+    "/slime": (SlimeSample, {"prompt": "2 + 2?", "response": r"\boxed{4}", "label": "4"}),
+    "/openrlhf": (OpenRlhfSample, {"query": [r"2 + 2? \boxed{4}"], "prompts": ["2 + 2?"], "labels": ["4"]}),
 }
 
 SCORE_ERRORS: dict[int | str, dict[str, Any]] = {
@@ -36,13 +44,14 @@ SCORE_ERRORS: dict[int | str, dict[str, Any]] = {
 
 def complete_document(app: FastAPI, needs_key: bool) -> None:
     document = app.openapi()
-    schema = ScoreRequest.model_json_schema(ref_template="#/components/schemas/{model}")
-    document["components"]["schemas"] |= schema.pop("$defs") | {"ScoreRequest": schema}
-    content = {"schema": {"$ref": "#/components/schemas/ScoreRequest"}, "example": EXAMPLE}
-    document["paths"]["/score"]["post"]["requestBody"] = {
-        "required": True,
-        "content": {"application/json": content},
-    }
+    for path, (model, example) in _BODIES.items():
+        schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= schema.pop("$defs", {}) | {model.__name__: schema}
+        content = {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}, "example": example}
+        document["paths"][path]["post"]["requestBody"] = {
+            "required": True,
+            "content": {"application/json": content},
+        }
     if needs_key:
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         for path in document["paths"].keys() - set(OPEN_PATHS):

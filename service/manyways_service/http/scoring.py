@@ -1,4 +1,4 @@
-"""The life of one request to /score: admission, the deadline, and the caller's leaving."""
+"""The life of one request to score: admission, the deadline, and the caller's leaving."""
 
 import asyncio
 import logging
@@ -11,7 +11,8 @@ from manyways.wire.request import ScoreRequest
 from manyways_service import pipeline
 from manyways_service.engine import Engine
 from manyways_service.http.admission import Admission, Ticket
-from manyways_service.http.body import encode_reply, parse_request, read_body
+from manyways_service.http.body import parse_request, read_body
+from manyways_service.http.protocols import Wire
 
 logger = logging.getLogger(__name__)
 
@@ -33,28 +34,28 @@ class Scoring:
         finally:
             self._start_is_over.set()
 
-    async def handle(self, http: Request) -> Response:
+    async def handle(self, http: Request, wire: Wire) -> Response:
         deadline = self._engine.settings.deadline_seconds
         with self._admission.ticket() as ticket:
             try:
                 async with asyncio.timeout(deadline):
-                    request = await self._admit(http, ticket)
-                    return await self._score_unless_caller_leaves(request, http)
+                    request = await self._admit(http, ticket, wire)
+                    return await self._score_unless_caller_leaves(request, http, wire)
             except TimeoutError:
                 message = f"The request ran past deadline_seconds = {deadline:g}; send fewer groups at once"
                 raise Unavailable("deadline", message) from None
 
-    async def _admit(self, http: Request, ticket: Ticket) -> ScoreRequest:
+    async def _admit(self, http: Request, ticket: Ticket, wire: Wire) -> ScoreRequest:
         settings = self._engine.settings
         body = await read_body(http, settings, ticket)
-        request, responses = await self._engine.compute(parse_request, body, settings)
+        request, responses = await self._engine.compute(parse_request, body, settings, wire.read)
         ticket.take("responses", responses)
         return request
 
-    async def _score_unless_caller_leaves(self, request: ScoreRequest, http: Request) -> Response:
+    async def _score_unless_caller_leaves(self, request: ScoreRequest, http: Request, wire: Wire) -> Response:
         # With the body read, all that can still arrive is the disconnection.
         leaving = asyncio.ensure_future(http.receive())
-        scoring = asyncio.create_task(self._score(request))
+        scoring = asyncio.create_task(self._score(request, wire))
         try:
             await asyncio.wait([leaving, scoring], return_when=asyncio.FIRST_COMPLETED)
             if not scoring.done():
@@ -64,12 +65,12 @@ class Scoring:
             leaving.cancel()
             scoring.cancel()
 
-    async def _score(self, request: ScoreRequest) -> Response:
+    async def _score(self, request: ScoreRequest, wire: Wire) -> Response:
         await self._start_is_over.wait()
         if not self._started:
             raise Unavailable("startup_failed", "The service could not start; its log has the cause")
         reply = await pipeline.score(request, self._engine)
-        body = await self._engine.compute(encode_reply, reply)
+        body = await self._engine.compute(wire.write, request, reply)
         self._engine.metrics.record(request, reply)
         logger.info(
             "Scored %d groups with %s in %.2f s, %d with warnings (run=%r step=%r split=%r)",

@@ -1,0 +1,157 @@
+"""What every trainer's adapter does: take settings, refuse conflicts, and score whole groups."""
+
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+from pydantic import Field
+
+from manyways.client import Client
+from manyways.errors import InvalidRequest, ManywaysError
+from manyways.flat import FlatOptions, FlatScores
+from manyways.integrations.figures import Warnings, group_figures, is_judged
+from manyways.options import Options
+from manyways.wire.request import Spec
+from manyways.wire.validation import Checked, validate
+from manyways.wire.values import plain
+
+logger = logging.getLogger("manyways")
+
+_WATCHING_PATIENCE_SECONDS = 5
+_USUAL_PATIENCE_SECONDS = 300
+_FEWEST_GROUPS_TO_BLAME_THE_SET_UP = 4
+
+
+class Settings(Checked):
+    url: str | None = None
+    """MANYWAYS_URL, or http://127.0.0.1:8000, if not set."""
+    method: Spec = "darling"
+    verifier: Spec = "math"
+    partitioner: Spec = "builtin"
+    reduce: bool = True
+    run: str | None = None
+    base_reward: Literal["verifier", "trainer", "both"] = "verifier"
+    """What the method shapes: the verifier's reward, the trainer's own, or their sum."""
+    watch_only: bool = False
+    """Log the figures, and leave training as it was, even if the service fails."""
+    retry_for: float | None = Field(default=None, ge=0)
+    max_degraded: float = Field(default=0.1, ge=0, le=1)
+
+
+@dataclass(frozen=True)
+class Response:
+    group: Hashable
+    prompt: Any
+    content: Any
+    reference: Any
+    truncated: bool = False
+    trainer_reward: float = 0
+    verifier: Spec | None = None
+
+
+def conflict(setting: str, why: str) -> InvalidRequest:
+    return InvalidRequest("conflicting_setting", why, setting)
+
+
+class Adapter:
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = own = validate(Settings, dict(settings), "manyways")
+        patience = _WATCHING_PATIENCE_SECONDS if own.watch_only else _USUAL_PATIENCE_SECONDS
+        self._client = Client(
+            own.url or Client().url,
+            retry_for=patience if own.retry_for is None else own.retry_for,
+            max_degraded=own.max_degraded,
+        )
+        self._options = Options(
+            method=own.method,
+            verifier=own.verifier,
+            partitioner=own.partitioner,
+            reduce=own.reduce,
+            run=own.run,
+        )
+        self.warnings = Warnings()
+
+    @property
+    def needs_references(self) -> bool:
+        verifier = self.settings.verifier
+        name = verifier if isinstance(verifier, str) else verifier["name"]
+        return name not in ("reward-model", "judge") and self.settings.base_reward != "trainer"
+
+    def method(self) -> dict[str, Any]:
+        """With every parameter filled in. Asking also has the service refuse bad settings."""
+        return self._client.score([], **self._options).method
+
+    def score(
+        self, responses: Sequence[Response], step: int | None = None, split: str = "train"
+    ) -> FlatScores | None:
+        """None only when watching, if the service failed."""
+        try:
+            return self._score(responses, step, split)
+        except ManywaysError as error:
+            if not self.settings.watch_only:
+                raise
+            logger.warning("manyways: this batch goes unwatched: %s", error)
+            return None
+
+    def verify(self, responses: Sequence[Response]) -> FlatScores:
+        """Correctness alone, which needs no groups."""
+        scores = self._send(responses, FlatOptions(method="grpo", partitioner="none", split="verify"))
+        for response, correct in zip(responses, scores.correct, strict=True):
+            if correct is None and response.reference in (None, ""):
+                raise conflict("reference", "Is missing, so there is nothing to verify a response by")
+        return scores
+
+    def warn_of_unused_rewards(self, responses: Sequence[Response], scores: FlatScores) -> None:
+        if self.settings.base_reward == "verifier" and not self.settings.watch_only:
+            pairs = zip(responses, scores.base_rewards, strict=True)
+            if any(abs(own.trainer_reward - base) > 1e-4 and not own.truncated for own, base in pairs):
+                self.warnings.give(
+                    "The trainer's own rewards differ from the verifier's, and are not trained on. "
+                    "To use them, set base_reward to 'trainer'."
+                )
+
+    def _score(self, responses: Sequence[Response], step: int | None, split: str) -> FlatScores:
+        options = FlatOptions(step=step, split=split)
+        if self.settings.base_reward != "verifier":
+            options["base_rewards"] = [response.trainer_reward for response in responses]
+        if self.settings.base_reward == "both":
+            verified = self.verify(responses).base_rewards
+            options["base_rewards"] = [
+                r.trainer_reward + own for r, own in zip(responses, verified, strict=True)
+            ]
+        scores = self._send(responses, options)
+        groups = scores.reply.groups
+        if len(groups) >= _FEWEST_GROUPS_TO_BLAME_THE_SET_UP and not any(map(is_judged, groups)):
+            raise conflict("reference", f"No group could be judged. {' '.join(groups[0].warnings)}")
+        return scores
+
+    def _send(self, responses: Sequence[Response], options: FlatOptions) -> FlatScores:
+        columns = FlatOptions(
+            prompts=[response.prompt for response in responses],
+            references=[response.reference for response in responses],
+            truncated=[response.truncated for response in responses],
+            verifiers=[_without_nulls(response.verifier) for response in responses],
+        )
+        contents, groups = [r.content for r in responses], [r.group for r in responses]
+        scores = self._client.score_flat(
+            contents, groups, **(cast(FlatOptions, self._options) | columns | options)
+        )
+        self.warnings.pass_on(scores.reply.groups)
+        return scores
+
+
+def figures(scores: FlatScores | None, prefix: str = "manyways/") -> dict[str, float]:
+    found = group_figures(scores.reply.groups) if scores else {}
+    return {prefix + name: value for name, value in found.items() if value is not None}
+
+
+def divides_by_std(method: Mapping[str, Any]) -> bool:
+    return bool(method.get("scale", False))
+
+
+def _without_nulls(verifier: Spec | None) -> Spec | None:
+    """A table gives each row every other row's parameters, as nulls."""
+    if isinstance(verifier, Mapping):
+        return {name: plain(value) for name, value in verifier.items() if value is not None}
+    return verifier

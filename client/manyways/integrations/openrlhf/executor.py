@@ -1,0 +1,98 @@
+import asyncio
+from collections.abc import Coroutine, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from openrlhf.utils.agent import AgentExecutorBase, SingleTurnAgentExecutor
+
+from manyways.integrations.adapter import Adapter, Response, conflict, figures
+
+Output = dict[str, Any]
+
+_LOGGED = ("accuracy", "strategies", "effective_strategies", "collapsed", "no_signal", "unjudged", "degraded")
+
+
+@dataclass
+class _Group:
+    arguments: dict[str, Any]
+    size: int = 0
+    outputs: "asyncio.Future[list[Output]] | None" = None
+
+
+class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
+    """Subclass it as `AgentExecutor` in the file given to --train.agent_func_path, and set these."""
+
+    manyways: ClassVar[Mapping[str, Any]] = {}
+    """Those of `adapter.Settings`."""
+    group_size: ClassVar[int] = 8
+    """--rollout.n_samples_per_prompt."""
+    eval_group_size: ClassVar[int] = 4
+    """--eval.n_samples_per_prompt. It must differ: nothing else marks a group as evaluation's."""
+    remote_url: ClassVar[str | None] = None
+    """Your own reward, as --reward.remote_url takes it: for `watch_only` and `base_reward`."""
+
+    def __init__(self) -> None:
+        self.adapter = Adapter(self.manyways)
+        self._sampler = SingleTurnAgentExecutor(self.remote_url)
+        self._forming: dict[object, _Group] = {}
+        settings, method = self.adapter.settings, self.adapter.method()
+        if self.group_size == self.eval_group_size:
+            raise conflict(
+                "eval_group_size", "Must differ from group_size, or evaluation would be shaped too"
+            )
+        if (settings.watch_only or settings.base_reward != "verifier") and not self.remote_url:
+            raise conflict("remote_url", "Is needed with watch_only, or with a base_reward of your own")
+        if not settings.watch_only and (method["name"] == "uniqueness" or method.get("reweight")):
+            raise conflict(
+                "method",
+                "OpenRLHF centres groups again, which changes uniqueness and rarity's `reweight`",
+            )
+        if not settings.watch_only and method["name"] == "dsdr":
+            self.adapter.warnings.give("OpenRLHF gets DSDR's advantages, but not its local term.")
+
+    def execute(self, **arguments: Any) -> Coroutine[Any, Any, Output]:
+        """Not itself async: OpenRLHF calls it for all of a group from one task, before it awaits any."""
+        caller = asyncio.current_task()
+        group = self._forming.setdefault(caller, _Group(arguments))
+        group.size += 1
+        return self._output(caller, group, group.size - 1)
+
+    async def _output(self, caller: object, group: _Group, place: int) -> Output:
+        if group.outputs is None:
+            del self._forming[caller]
+            group.outputs = asyncio.ensure_future(self._sample_and_score(group))
+        return (await group.outputs)[place]
+
+    async def _sample_and_score(self, group: _Group) -> list[Output]:
+        if group.size not in (self.group_size, self.eval_group_size):
+            raise conflict(
+                "group_size",
+                f"Got a group of {group.size}, which is neither this nor eval_group_size",
+            )
+        outputs: list[Output] = await asyncio.gather(
+            *(self._sampler.execute(**group.arguments) for _ in range(group.size))
+        )
+        is_training, watching = group.size == self.group_size, self.adapter.settings.watch_only
+        if self.remote_url and not watching and any(output["reward"] is None for output in outputs):
+            raise conflict("remote_url", "Gave no reward; OpenRLHF's log has the cause")
+        responses = [_response(output, group.arguments["hf_tokenizer"]) for output in outputs]
+        scores = await asyncio.to_thread(
+            self.adapter.score, responses, None, "train" if is_training else "eval"
+        )
+        # Every sample of a batch must have the same keys, so a figure that is missing is logged as 0.
+        found = figures(scores, "") | {"scored": float(scores is not None)}
+        logs = {f"manyways_{name}": found.get(name, 0.0) for name in (*_LOGGED, "scored")}
+        for at, output in enumerate(outputs):
+            output["extra_logs"] = {**output["extra_logs"], **logs}
+            if scores and not watching:
+                # dr_grpo takes the group's mean off again. Adding it keeps OpenRLHF's mean reward unshaped.
+                shaped = scores.advantages[at] + sum(scores.base_rewards) / group.size
+                output["reward"] = shaped if is_training else scores.base_rewards[at]
+                output["scores"] = float(bool(scores.correct[at]))
+        return outputs
+
+
+def _response(output: Output, tokenizer: Any) -> Response:
+    ((start, end),) = output["action_ranges"]
+    text = tokenizer.decode(output["observation_tokens"][start:end], skip_special_tokens=False)
+    return Response(0, output["prompt"], text, output["label"], output["truncated"], output["reward"] or 0)

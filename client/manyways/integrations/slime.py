@@ -1,0 +1,112 @@
+"""slime's hooks. Settings come from a `manyways` key in the file given to --custom-config-path."""
+
+import asyncio
+import functools
+import json
+import logging
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from manyways.flat import FlatScores
+from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures
+
+logger = logging.getLogger("manyways")
+
+_POST_PROCESS_FLAG = "--custom-reward-post-process-path"
+_ESTIMATORS = ("grpo", "gspo", "cispo")
+
+# slime logs a batch and then post-processes it, and it is scored once for both.
+_logged: list[tuple[Sequence[Any], FlatScores | None]] = []
+
+
+async def reward(args: Any, sample: Any, **others: Any) -> float | list[float]:
+    """For --custom-rm-path: correctness alone, which is what evaluation and filters should see."""
+    samples = sample if isinstance(sample, list) else [sample]
+    responses = [_response(args, own, at, with_reward=False) for at, own in enumerate(samples)]
+    rewards = await asyncio.to_thread(lambda: _adapter(args).verify(responses).base_rewards)
+    return rewards if isinstance(sample, list) else rewards[0]
+
+
+def log_rollout(
+    rollout_id: int, args: Any, samples: list[Any], metrics: dict[str, Any] | None, seconds: float
+) -> bool:
+    """For --custom-rollout-log-function-path: adds our figures to slime's own."""
+    scores = _score(args, samples, rollout_id)
+    _logged[:] = [] if _adapter(args).settings.watch_only else [(samples, scores)]
+    if metrics is None:  # The rollout function gave slime none to add to.
+        logger.info("manyways: rollout %d: %s", rollout_id, figures(scores, ""))
+    else:
+        metrics.update(figures(scores, "rollout/manyways/"))
+    return False  # So that slime goes on to log them.
+
+
+def post_process(args: Any, samples: list[Any]) -> tuple[list[float], list[float]]:
+    """For --custom-reward-post-process-path: the raw rewards, and the exact advantages."""
+    if _adapter(args).settings.watch_only:
+        raise conflict(_POST_PROCESS_FLAG, "Replaces slime's advantages: leave it out with watch_only")
+    logged, scores = _logged.pop() if _logged else (None, None)
+    if logged is not samples:
+        scores = _score(args, samples, None)
+    assert scores
+    advantages = dict(zip(_last_of_each_rollout(samples), scores.advantages, strict=True))
+    raw = [sample.get_reward_value(args) for sample in samples]
+    return raw, [advantages[_rollout(sample, at)] for at, sample in enumerate(samples)]
+
+
+def _score(args: Any, samples: list[Any], step: int | None) -> FlatScores | None:
+    adapter = _adapter(args)
+    responses = [_response(args, own, own.group_index) for own in _last_of_each_rollout(samples).values()]
+    scores = adapter.score(responses, step)
+    if scores:
+        adapter.warn_of_unused_rewards(responses, scores)
+    return scores
+
+
+def _last_of_each_rollout(samples: list[Any]) -> dict[Hashable, Any]:
+    """An agent's rollout may be cut into several samples. It counts once, by its last."""
+    return {_rollout(sample, at): sample for at, sample in enumerate(samples)}
+
+
+def _rollout(sample: Any, at: int) -> Hashable:
+    return at if getattr(sample, "rollout_id", None) is None else (sample.group_index, sample.rollout_id)
+
+
+def _response(args: Any, sample: Any, group: Hashable, with_reward: bool = True) -> Response:
+    return Response(
+        group=group,
+        prompt=sample.prompt,
+        content=sample.response,
+        reference=sample.label,
+        truncated=sample.status.value in ("truncated", "aborted"),
+        trainer_reward=sample.get_reward_value(args) if with_reward else 0,
+        verifier=(sample.metadata or {}).get("verifier"),
+    )
+
+
+def _adapter(args: Any) -> Adapter:
+    adapter, method = _connected(json.dumps(getattr(args, "manyways", None) or {}))
+    if adapter.settings.watch_only or not args.custom_reward_post_process_path:
+        if (
+            method["name"] != "grpo"
+            and not adapter.settings.watch_only
+            and "method" in adapter.settings.model_fields_set
+        ):
+            raise conflict(
+                _POST_PROCESS_FLAG, f"Should be {__name__}.post_process, or {method['name']} does nothing"
+            )
+        return adapter
+    if args.advantage_estimator not in _ESTIMATORS:
+        raise conflict("--advantage-estimator", f"Should be one of {', '.join(_ESTIMATORS)}")
+    if args.normalize_advantages:
+        raise conflict("--normalize-advantages", f"Would rescale {method['name']}'s advantages: leave it out")
+    if divides_by_std(method) and not args.grpo_std_normalization:
+        raise conflict("--disable-grpo-std-normalization", f"{method['name']} decides this, by its `scale`")
+    if method["name"] == "dsdr":
+        adapter.warnings.give("slime gets DSDR's advantages, but not its local term.")
+    return adapter
+
+
+@functools.cache
+def _connected(settings: str) -> tuple[Adapter, dict[str, Any]]:
+    adapter = Adapter(json.loads(settings))
+    return adapter, adapter.method()

@@ -1,0 +1,102 @@
+"""Scoring one of TRL's generation batches, whose groups may be split across processes."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import trl
+from accelerate.utils import broadcast_object_list, gather_object
+
+from manyways.errors import ManywaysError
+from manyways.flat import FlatScores
+from manyways.integrations.adapter import Adapter, Response, conflict, figures
+
+logger = logging.getLogger("manyways")
+
+_TESTED_VERSION = "1.20."
+_REFERENCE_COLUMNS = ("reference", "answer", "solution")
+
+
+class BatchScorer:
+    def __init__(self, settings: Mapping[str, Any], reference_column: str | None) -> None:
+        self.adapter = Adapter(settings)
+        self._columns = (reference_column,) if reference_column else _REFERENCE_COLUMNS
+        self._must_have_column = reference_column is not None
+        if not trl.__version__.startswith(_TESTED_VERSION):
+            logger.warning(
+                "manyways relies on private parts of TRL, and is tested with %sx, not %s",
+                _TESTED_VERSION,
+                trl.__version__,
+            )
+
+    def score(
+        self,
+        trainer: Any,
+        rows: Sequence[Mapping[str, Any]],
+        prompts: Sequence[Any],
+        completions: Sequence[Any],
+        completion_ids: Sequence[Sequence[int]],
+        trainer_rewards: Sequence[float] | None = None,
+    ) -> tuple[FlatScores | None, slice]:
+        """Every process's scores, and which are this one's. `trainer_rewards` are every process's too."""
+        ends = {*trainer.eos_token_ids, trainer._tokenizer.pad_token_id}
+        own = [
+            Response(
+                0,
+                _text_only(prompt),
+                _text_only(completion),
+                self._reference(row),
+                not ids or ids[-1] not in ends,
+                verifier=row.get("verifier"),
+            )
+            for row, prompt, completion, ids in zip(rows, prompts, completions, completion_ids, strict=True)
+        ]
+        # By position, as TRL does: one prompt may come twice in a batch.
+        size, everyone = group_size(trainer), gather_object(own)
+        rewards = trainer_rewards or [0.0] * len(everyone)
+        responses = [
+            replace(r, group=at // size, trainer_reward=rewards[at]) for at, r in enumerate(everyone)
+        ]
+        outcome: list[Any] = [None]
+        if trainer.accelerator.is_main_process:
+            try:
+                split = "train" if trainer.model.training else "eval"
+                outcome = [
+                    self.adapter.score(responses, trainer.state.global_step + (split == "train"), split)
+                ]
+            except ManywaysError as error:  # The other processes must not be left waiting.
+                outcome = [error]
+        (scores,) = broadcast_object_list(outcome)
+        if isinstance(scores, ManywaysError):
+            raise scores
+        start = trainer.accelerator.process_index * len(own)
+        mine = slice(start, start + len(own))
+        for name, value in figures(scores).items():
+            trainer._log_metric(name, value)
+        for name in ("verdicts", "strategies"):
+            column = getattr(scores, name, None) or [None] * len(responses)
+            trainer._log_completion_extra(f"manyways/{name}", column[mine])
+        return scores, mine
+
+    def _reference(self, row: Mapping[str, Any]) -> Any:
+        name = next((name for name in self._columns if name in row), None)
+        if name is None and self._must_have_column:
+            raise conflict("reference_column", f"The dataset has no {self._columns[0]!r}, only {list(row)}")
+        return None if name is None else row[name]
+
+
+def group_size(trainer: Any) -> int:
+    return int(trainer.num_generations if trainer.model.training else trainer.num_generations_eval)
+
+
+def _text_only(chat: Any) -> Any:
+    """Images would be copied to every process, to no purpose."""
+    if isinstance(chat, str):
+        return chat
+    return [
+        {**message, "content": [part for part in content if part.get("text") or part.get("thinking")]}
+        if isinstance(content := message.get("content"), list)
+        else message
+        for message in chat
+    ]

@@ -1,0 +1,57 @@
+from collections.abc import Sequence
+from typing import Any
+
+from trl.trainer.grpo_config import GRPOConfig
+
+from manyways.integrations.adapter import conflict, divides_by_std
+from manyways.integrations.trl.batch import BatchScorer
+
+_USE_THE_TRAINER = "use ManywaysGRPOTrainer"
+
+
+class ManywaysReward:
+    """A reward function for the stock GRPOTrainer, for the methods that survive its normalisation."""
+
+    __name__ = "manyways"
+
+    def __init__(self, args: GRPOConfig, *, reference_column: str | None = None, **settings: Any) -> None:
+        """`args` is the trainer's, and `settings` are those of `adapter.Settings`."""
+        self._scorer = BatchScorer(settings, reference_column)
+        self._settings = self._scorer.adapter.settings
+        if self._settings.base_reward != "verifier":
+            raise conflict("base_reward", f"A reward function cannot see the others: {_USE_THE_TRAINER}")
+        self._method = self._scorer.adapter.method()
+        self._check(args)
+
+    def __call__(
+        self, prompts: Sequence[Any], completions: Sequence[Any], completion_ids: Sequence[Any], **others: Any
+    ) -> Sequence[float | None]:
+        # TRL passes neither the size of a group, which differs in evaluation, nor its end tokens.
+        trainer = getattr(others.get("log_metric"), "__self__", None)
+        if trainer is None or not hasattr(trainer, "num_generations_eval"):
+            raise conflict("reward_funcs", "ManywaysReward must be called by trl.GRPOTrainer itself")
+        self._check(trainer.args)
+        columns = {name: column for name, column in others.items() if isinstance(column, list)}
+        rows = [{name: column[at] for name, column in columns.items()} for at in range(len(prompts))]
+        scores, mine = self._scorer.score(trainer, rows, prompts, completions, completion_ids)
+        if scores is None or self._settings.watch_only:
+            return [None] * len(prompts)  # TRL leaves a None out of the sum.
+        return (scores.rewards if trainer.model.training else scores.base_rewards)[mine]
+
+    def _check(self, args: GRPOConfig) -> None:
+        if self._settings.watch_only:
+            return
+        name = self._method["name"]
+        if name not in ("grpo", "darling", "rarity"):
+            raise conflict(
+                "method", f"{name} is more than a reward, and would lose its effect: {_USE_THE_TRAINER}"
+            )
+        if self._method.get("reweight"):
+            raise conflict("method", f'Give {{"name": "rarity", "reweight": False}}, or {_USE_THE_TRAINER}')
+        needed = "group" if divides_by_std(self._method) else "none"
+        if args.scale_rewards != needed:
+            raise conflict(
+                "scale_rewards", f"{name} needs {needed!r}; {args.scale_rewards!r} would change it"
+            )
+        if args.multi_objective_aggregation != "sum_then_normalize":
+            raise conflict("multi_objective_aggregation", f"{name} needs 'sum_then_normalize'")

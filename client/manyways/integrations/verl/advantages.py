@@ -1,0 +1,89 @@
+"""Replacing the advantages of verl's V1 trainers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+import transfer_queue
+from omegaconf import OmegaConf
+from tensordict import TensorDict
+
+from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures
+
+_FIELDS = ["raw_prompt", "responses", "response_mask", "rm_scores", "reward_model", "extra_info"]
+
+
+def checked_adapter(config: Any) -> Adapter:
+    settings = OmegaConf.to_container(config.get("manyways") or OmegaConf.create(), resolve=True)
+    adapter = Adapter({"run": config.trainer.experiment_name, **settings})
+    method, algorithm = adapter.method(), config.algorithm
+    if not config.trainer.use_v1:
+        raise conflict("trainer.use_v1", "Should be True: manyways has no hook in the legacy trainer")
+    if adapter.settings.watch_only:
+        return adapter
+    if algorithm.adv_estimator != "grpo":
+        raise conflict("algorithm.adv_estimator", "Should be grpo, whose advantages manyways replaces")
+    if algorithm.use_kl_in_reward:
+        raise conflict("algorithm.use_kl_in_reward", "Would be lost: use actor_rollout_ref.actor.use_kl_loss")
+    if divides_by_std(method) and not algorithm.norm_adv_by_std_in_grpo:
+        raise conflict("algorithm.norm_adv_by_std_in_grpo", f"{method['name']} decides this, by its `scale`")
+    if method["name"] == "dsdr":
+        adapter.warnings.give("verl gets DSDR's advantages, but not its local term.")
+    return adapter
+
+
+class ManywaysAdvantages:
+    """Goes before one of verl's V1 trainers in the bases of a class."""
+
+    config: Any
+    tokenizer: Any
+    global_steps: int
+
+    def __init__(self, config: Any) -> None:
+        self._manyways = checked_adapter(config)
+        super().__init__(config)  # type: ignore[call-arg]
+
+    def _compute_advantage(self, batch: Any, metrics: dict[str, Any]) -> Any:
+        # verl's own step also corrects for stale rollouts, which may change the masks.
+        computed = super()._compute_advantage(batch, metrics)  # type: ignore[misc]
+        data = transfer_queue.kv_batch_get(
+            keys=batch.keys, partition_id=batch.partition_id, select_fields=_FIELDS
+        )
+        columns = {name: _rows(data[name]) for name in _FIELDS if name in data}
+        # A key is uid_session_output. A session may have several outputs, of which the last is judged.
+        keys = [key.rsplit("_", 2) for key in batch.keys]
+        in_order = sorted(range(len(keys)), key=lambda row: int(keys[row][2]))
+        last = {tuple(keys[row][:2]): row for row in in_order if not batch.tags[row].get("is_padding")}
+        responses = [
+            self._response(uid, {name: column[row] for name, column in columns.items()})
+            for (uid, _), row in last.items()
+        ]
+        scores = self._manyways.score(responses, self.global_steps)
+        metrics.update(figures(scores))
+        if scores is None or self._manyways.settings.watch_only:
+            return computed
+        self._manyways.warn_of_unused_rewards(responses, scores)
+        by_session = dict(zip(last, scores.advantages, strict=True))
+        masks = zip(keys, columns["response_mask"], strict=True)
+        each = [mask.float() * by_session.get(tuple(key[:2]), 0.0) for key, mask in masks]
+        advantages = torch.nested.as_nested_tensor(each, layout=torch.jagged)
+        fields = TensorDict({"advantages": advantages, "returns": advantages}, batch_size=len(keys))
+        return transfer_queue.kv_batch_put(keys=batch.keys, partition_id=batch.partition_id, fields=fields)
+
+    def _response(self, uid: str, row: Mapping[str, Any]) -> Response:
+        tokens, limit = row["responses"].tolist(), self.config.actor_rollout_ref.rollout.response_length
+        return Response(
+            group=uid,
+            prompt=list(row["raw_prompt"]),
+            content=self.tokenizer.decode(tokens, skip_special_tokens=True),
+            reference=(row.get("reward_model") or {}).get("ground_truth"),
+            truncated=len(tokens) >= limit and tokens[-1] not in self.tokenizer.all_special_ids,
+            trainer_reward=row["rm_scores"].sum().item(),
+            verifier=(row.get("extra_info") or {}).get("verifier"),
+        )
+
+
+def _rows(column: Any) -> list[Any]:
+    if isinstance(column, torch.Tensor):
+        return list(column.unbind())
+    return list(column.tolist() if hasattr(column, "tolist") else column)

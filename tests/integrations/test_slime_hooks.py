@@ -1,0 +1,91 @@
+"""With stand-ins for slime's plain data; tests/outside has its real classes."""
+
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+from manyways import InvalidRequest
+from manyways.integrations import slime
+from support.groups import DEMO
+
+SUM = DEMO[0]
+
+
+def arguments(server, flags=None, **settings):
+    usual = {"advantage_estimator": "grpo", "normalize_advantages": False, "grpo_std_normalization": True}
+    usual |= {"custom_reward_post_process_path": "ours", "manyways": {"url": server.url, **settings}}
+    return SimpleNamespace(**usual | (flags or {}))
+
+
+def sample(group, response, status="completed", rollout_id=None):
+    return SimpleNamespace(
+        group_index=group,
+        rollout_id=rollout_id,
+        prompt=SUM["prompt"],
+        label=SUM["reference"],
+        response=response,
+        status=SimpleNamespace(value=status),
+        metadata={},
+        get_reward_value=lambda args: 0.25,
+    )
+
+
+@pytest.mark.parametrize("logs_first", [False, True])
+def test_uneven_groups_of_one_prompt_get_exact_advantages_from_one_request(server, logs_first, caplog):
+    args, responses, metrics = (
+        arguments(server, method="uniqueness", run=str(logs_first)),
+        SUM["responses"],
+        {},
+    )
+    samples = [sample(7, text) for text in responses] + [
+        sample(8, responses[0], "truncated"),
+        sample(8, responses[3]),
+    ]
+    groups = [SUM, SUM | {"responses": [responses[0], responses[3]], "truncated": [True, False]}]
+    expected = [advantage for g in groups for advantage in server.score(g, method="uniqueness")["advantages"]]
+    before = server.metric("manyways_groups_total")
+    if logs_first:
+        assert slime.log_rollout(3, args, samples, metrics, 1.0) is False
+        assert metrics["rollout/manyways/accuracy"] == pytest.approx((0.8 + 0.5) / 2)
+    assert slime.post_process(args, samples) == ([0.25] * 7, expected)
+    assert server.metric("manyways_groups_total") == before + 2 and "are not trained on" in caplog.text
+
+
+def test_a_rollout_in_several_samples_counts_once(server):
+    right, wrong = SUM["responses"][0], SUM["responses"][4]
+    samples = [
+        sample(0, "Let me look it up.", rollout_id=0),
+        sample(0, right, rollout_id=0),
+        sample(0, wrong, rollout_id=1),
+    ]
+    assert slime.post_process(arguments(server, method={"name": "grpo", "scale": False}), samples)[1] == [
+        0.5,
+        0.5,
+        -0.5,
+    ]
+
+
+def test_the_reward_is_correctness(server):
+    samples = [sample(0, SUM["responses"][0], status) for status in ("completed", "truncated")]
+    assert asyncio.run(slime.reward(arguments(server), samples[0])) == 1
+    assert asyncio.run(slime.reward(arguments(server), samples)) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "flags, settings, named",
+    [
+        ({"normalize_advantages": True}, {}, "--normalize-advantages"),
+        ({"advantage_estimator": "ppo"}, {}, "--advantage-estimator"),
+        ({"grpo_std_normalization": False}, {"method": "dsdr"}, "--disable-grpo-std-normalization"),
+        (
+            {"custom_reward_post_process_path": None},
+            {"method": "darling"},
+            "--custom-reward-post-process-path",
+        ),
+        ({}, {"watch_only": True}, "--custom-reward-post-process-path"),
+    ],
+)
+def test_a_conflict_is_refused_by_name(server, flags, settings, named):
+    with pytest.raises(InvalidRequest, match=f"^{named}"):
+        slime.post_process(arguments(server, flags, **settings), [sample(0, "1")])

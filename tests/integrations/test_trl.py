@@ -1,0 +1,157 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from manyways import InvalidRequest, Unavailable
+from support import trl_run
+from support.server import free_port
+from support.trl_run import EVAL_GROUP, GROUP, LOCAL_WEIGHT, VERIFIER, build, has_a_product, run
+
+UNSCALED = {"scale_rewards": "none"}
+
+
+def assert_the_services(server, ranks, method, base_reward=None, training_only=False):
+    """`ranks` has each process's batches."""
+    compared = []
+    for parts in zip(*ranks, strict=True):
+        rows, size = (
+            [row for part in parts for row in part["scored"]],
+            GROUP if parts[0]["training"] else EVAL_GROUP,
+        )
+        if training_only and not parts[0]["training"]:
+            continue
+        learnt = [row for part in parts for row in part["learnt"]]
+        logprobs = {(row["prompt"], *row["ids"]): row["logprob"] for row in learnt}
+        expected, local = [], 0
+        for start in range(0, len(rows), size):
+            own, prompt = rows[start : start + size], f"{rows[start]['reference']}:"
+            group = {"prompt": own[0]["prompt"], "reference": own[0]["reference"]}
+            group |= {
+                "responses": [r["response"] for r in own],
+                "truncated": [r["ids"][-1] != 0 for r in own],
+            }
+            if base_reward:
+                correct = server.score(group, verifier=VERIFIER)["correct"]
+                group["base_rewards"] = list(map(base_reward, has_a_product(group["responses"]), correct))
+            scored = server.score(group, method=method, verifier=VERIFIER, partitioner="answer")
+            for row, advantage, weight in zip(
+                own, scored["advantages"], scored["entropy_weights"], strict=True
+            ):
+                expected.append((prompt, row["ids"], advantage))
+                local -= weight * logprobs[prompt, *row["ids"]] * size / len(rows)
+        actual = sorted((row["prompt"], row["ids"], row["advantage"]) for row in learnt)
+        assert [row[:2] for row in actual] == [row[:2] for row in sorted(expected)]
+        assert [row[2] for row in actual] == pytest.approx([row[2] for row in sorted(expected)], abs=1e-3)
+        assert sum(part["local"] for part in parts) / len(parts) == pytest.approx(
+            -LOCAL_WEIGHT * local, abs=1e-4
+        )
+        compared += [advantage for *_, advantage in expected]
+    assert len(compared) >= 48 and any(compared)
+
+
+@pytest.mark.parametrize(
+    "method, chat", [("darling", False), ("uniqueness", True), ("dsdr", False), ("pass_at_k", True)]
+)
+def test_the_services_advantages_reach_the_loss(server, base, tmp_path, method, chat):
+    trainer = run(base, tmp_path, server.url, method=method, chat=chat)
+    assert_the_services(server, [trainer.batches], method)
+    first, *_, last = trainer.state.log_history
+    assert first["manyways/strategies"] > 0 and first["reward"] == pytest.approx(first["manyways/accuracy"])
+    assert last["eval_reward"] == pytest.approx(last["eval_manyways/accuracy"])
+
+
+def test_a_group_split_across_two_processes(server, base, tmp_path):
+    runs = {
+        "dsdr": {"method": "dsdr"},
+        "uniqueness": {"method": "uniqueness"},
+        "darling": {"kind": "reward", "config": UNSCALED},
+    }
+    launch = [Path(sys.executable).with_name("torchrun"), "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    command = [
+        *launch,
+        f"--master-port={free_port()}",
+        trl_run.__file__,
+        base,
+        tmp_path,
+        server.url,
+        json.dumps(runs),
+    ]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stderr
+    for method in runs:
+        ranks = [json.loads((tmp_path / f"{method}-{rank}.json").read_text()) for rank in (0, 1)]
+        assert len(ranks[0][0]["scored"]) % GROUP
+        assert_the_services(server, ranks, method, training_only=method == "darling")
+
+
+def test_the_reward_function_is_exact_in_training_and_unshaped_in_evaluation(server, base, tmp_path):
+    trainer = run(base, tmp_path, server.url, kind="reward", config=UNSCALED)
+    assert_the_services(server, [trainer.batches], "darling", training_only=True)
+    last = trainer.state.log_history[-1]
+    assert last["eval_reward"] == pytest.approx(last["eval_manyways/accuracy"]) and last["eval_reward"] > 0
+
+
+@pytest.mark.parametrize(
+    "name, base_reward", [("trainer", lambda own, _: own), ("both", lambda own, correct: own + correct)]
+)
+def test_other_reward_functions_become_the_base_reward(server, base, tmp_path, name, base_reward):
+    trainer = run(base, tmp_path, server.url, own_reward=True, base_reward=name)
+    assert_the_services(server, [trainer.batches], "darling", base_reward)
+    assert trainer.state.log_history[0]["manyways/accuracy"] < 0.9
+
+
+@pytest.mark.parametrize("kind", ["trainer", "reward"])
+def test_watching_leaves_training_as_it_was(server, base, tmp_path, kind):
+    plain = run(base, tmp_path, server.url, kind="stock", own_reward=True)
+    watched = run(base, tmp_path, server.url, kind=kind, own_reward=True, watch_only=True, method="dsdr")
+    torch.testing.assert_close(watched.model.state_dict(), plain.model.state_dict(), rtol=0, atol=0)
+    assert "manyways/strategies" in watched.state.log_history[0]
+
+
+def test_a_lost_service_stops_training_unless_it_was_only_watching(server, base, tmp_path):
+    def without_service(**settings):
+        trainer = build(base, tmp_path, server.url, retry_for=0, **settings)
+        trainer._scorer.adapter._client.url = f"http://127.0.0.1:{free_port()}"
+        return trainer.train().global_step
+
+    assert without_service(own_reward=True, watch_only=True) == 2
+    with pytest.raises(Unavailable):
+        without_service()
+
+
+def test_reasoning_is_no_answer_and_neither_is_a_truncated_completion(server, base, tmp_path):
+    trainer = build(base, tmp_path, server.url, chat=True)
+    trainer.model.eval()
+    turns = [("3*3+3", "1+1+1"), ("1+1+1", "3*3+3"), ("", "3*3+3"), ("3*3+3", "")]
+    completions = [[{"role": "assistant", "reasoning_content": a, "content": b}] for a, b in turns]
+    prompts = [
+        [{"role": "user", "content": [{"type": "image", "image": object()}, {"type": "text", "text": "12:"}]}]
+    ] * 4
+    rewards = trainer._calculate_rewards([{"answer": 12}] * 4, prompts, completions, [[0], [0], [5], [0]])
+    assert rewards[:, 0].tolist() == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "options, named",
+    [
+        ({"kind": "reward"}, "scale_rewards"),
+        ({"kind": "reward", "method": "uniqueness"}, "method"),
+        ({"kind": "reward", "method": "rarity", "config": UNSCALED}, "method"),
+        ({"config": {"scale_rewards": "batch"}}, "scale_rewards"),
+        ({"config": {"multi_objective_aggregation": "normalize_then_sum"}}, "multi_objective_aggregation"),
+        ({"own_reward": True}, "base_reward"),
+        ({"watch_only": True}, "reward_funcs"),
+        ({"metod": "dsdr"}, "manyways.metod"),
+        ({"method": "darlin"}, "method"),
+    ],
+)
+def test_a_conflict_is_refused_at_the_start_by_name(server, base, tmp_path, options, named):
+    with pytest.raises(InvalidRequest) as refusal:
+        build(base, tmp_path, server.url, **options)
+    assert refusal.value.field.startswith(named)
