@@ -70,6 +70,12 @@ def test_the_reward_is_correctness(server):
     samples = [sample(0, SUM["responses"][0], status) for status in ("completed", "truncated")]
     assert asyncio.run(slime.reward(arguments(server), samples[0])) == 1
     assert asyncio.run(slime.reward(arguments(server), samples)) == [1, 0]
+    assert asyncio.run(slime.reward(arguments(server, {"reward_key": "score"}), samples[0])) == {"score": 1}
+
+
+def test_logging_a_method_that_is_not_trained_on_is_refused(server):
+    with pytest.raises(InvalidRequest, match="or set watch_only"):
+        slime.log_rollout(0, arguments(server, {"custom_reward_post_process_path": None}), [], {}, 0)
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,13 @@ def test_watching_leaves_training_as_it_was(server, base, tmp_path, kind):
     assert "manyways/strategies" in watched.state.log_history[0]
 
 
+def test_a_reward_of_none_is_not_taken_as_zero(server, base, tmp_path):
+    trainer = build(base, tmp_path, server.url, own_reward=True, base_reward="trainer")
+    trainer.reward_funcs[0] = lambda completions, **others: [None] + [1.0] * (len(completions) - 1)
+    with pytest.raises(InvalidRequest, match="None for part of a group"):
+        trainer.train()
+
+
 def test_a_lost_service_stops_training_unless_it_was_only_watching(server, base, tmp_path):
     def without_service(**settings):
         trainer = build(base, tmp_path, server.url, retry_for=0, **settings)

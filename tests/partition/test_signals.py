@@ -7,7 +7,7 @@ from manyways_service.partition.signals import _same_neighbours, sentence_likene
 COPRIME = "How many of the numbers from 1 to 30 share no factor with 30?"
 BY_TOTIENT = [
     r"The prime factorization is $30 = 2 * 3 * 5$. Euler's totient gives $1 * 2 * 4 = \boxed{8}$.",
-    r"Use the totient. From the prime factors $30 = 2 * 3 * 5$ it is $1 * 2 * 4 = \boxed{8}$.",
+    r"From the prime factors $30 = 2 * 3 * 5$, the totient is $1 * 2 * 4 = \boxed{8}$.",
 ]
 BY_COUNTING = [
     r"By inclusion-exclusion, $15 + 10 + 6 - 5 - 3 - 2 + 1 = 22$ do. The complement is $30 - 22 = \boxed{8}$."

@@ -8,10 +8,11 @@ from typing import Any, Literal, cast
 from pydantic import Field
 
 from manyways.client import Client
-from manyways.errors import InvalidRequest, ManywaysError
+from manyways.errors import Degraded, InvalidRequest, ManywaysError
 from manyways.flat import FlatOptions, FlatScores
 from manyways.integrations.figures import Warnings, group_figures, is_judged
 from manyways.options import Options
+from manyways.wire.reply import ScoredGroup
 from manyways.wire.request import Spec
 from manyways.wire.validation import Checked, validate
 from manyways.wire.values import plain
@@ -20,7 +21,8 @@ logger = logging.getLogger("manyways")
 
 _WATCHING_PATIENCE_SECONDS = 5
 _USUAL_PATIENCE_SECONDS = 300
-_FEWEST_GROUPS_TO_BLAME_THE_SET_UP = 4
+_MOST_UNJUDGED_IN_A_ROW = 8
+_RECENT_GROUPS = 100
 
 
 class Settings(Checked):
@@ -61,7 +63,7 @@ class Adapter:
         self._client = Client(
             own.url or Client().url,
             retry_for=patience if own.retry_for is None else own.retry_for,
-            max_degraded=own.max_degraded,
+            max_degraded=1,  # A call may be a single group, so we count across calls.
         )
         self._options = Options(
             method=own.method,
@@ -71,12 +73,14 @@ class Adapter:
             run=own.run,
         )
         self.warnings = Warnings()
+        self._recent: list[tuple[bool, bool]] = []
+        """Whether each of the last groups was judged, and whether it was degraded."""
 
     @property
     def needs_references(self) -> bool:
         verifier = self.settings.verifier
         name = verifier if isinstance(verifier, str) else verifier["name"]
-        return name not in ("reward-model", "judge") and self.settings.base_reward != "trainer"
+        return name != "reward-model" and self.settings.base_reward != "trainer"
 
     def method(self) -> dict[str, Any]:
         """With every parameter filled in. Asking also has the service refuse bad settings."""
@@ -97,8 +101,10 @@ class Adapter:
     def verify(self, responses: Sequence[Response]) -> FlatScores:
         """Correctness alone, which needs no groups."""
         scores = self._send(responses, FlatOptions(method="grpo", partitioner="none", split="verify"))
+        if degraded := [group for group in scores.reply.groups if group.degraded]:
+            raise Degraded("degraded", " ".join(degraded[0].warnings))
         for response, correct in zip(responses, scores.correct, strict=True):
-            if correct is None and response.reference in (None, ""):
+            if correct is None and _is_missing(response.reference):
                 raise conflict("reference", "Is missing, so there is nothing to verify a response by")
         return scores
 
@@ -121,15 +127,24 @@ class Adapter:
                 r.trainer_reward + own for r, own in zip(responses, verified, strict=True)
             ]
         scores = self._send(responses, options)
-        groups = scores.reply.groups
-        if len(groups) >= _FEWEST_GROUPS_TO_BLAME_THE_SET_UP and not any(map(is_judged, groups)):
-            raise conflict("reference", f"No group could be judged. {' '.join(groups[0].warnings)}")
+        self._check_health(scores.reply.groups)
         return scores
+
+    def _check_health(self, groups: Sequence[ScoredGroup]) -> None:
+        window = max(_RECENT_GROUPS, len(groups))
+        recent = self._recent = [*self._recent, *((is_judged(g), g.degraded) for g in groups)][-window:]
+        causes = " ".join(next((g.warnings for g in groups if g.degraded or not is_judged(g)), []))
+        degraded = sum(is_degraded for _, is_degraded in recent)
+        if degraded > self.settings.max_degraded * window and any(group.degraded for group in groups):
+            raise Degraded("degraded", f"{degraded} of the last {len(recent)} groups were degraded. {causes}")
+        last = recent[-max(_MOST_UNJUDGED_IN_A_ROW, len(groups)) :]
+        if len(last) >= _MOST_UNJUDGED_IN_A_ROW and not any(judged for judged, _ in last):
+            raise conflict("reference", f"None of the last {len(last)} groups could be judged. {causes}")
 
     def _send(self, responses: Sequence[Response], options: FlatOptions) -> FlatScores:
         columns = FlatOptions(
             prompts=[response.prompt for response in responses],
-            references=[response.reference for response in responses],
+            references=[None if _is_missing(r.reference) else r.reference for r in responses],
             truncated=[response.truncated for response in responses],
             verifiers=[_without_nulls(response.verifier) for response in responses],
         )
@@ -148,6 +163,10 @@ def figures(scores: FlatScores | None, prefix: str = "manyways/") -> dict[str, f
 
 def divides_by_std(method: Mapping[str, Any]) -> bool:
     return bool(method.get("scale", False))
+
+
+def _is_missing(reference: Any) -> bool:
+    return reference is None or (isinstance(reference, str) and not reference)
 
 
 def _without_nulls(verifier: Spec | None) -> Spec | None:

@@ -19,18 +19,22 @@ _ESTIMATORS = ("grpo", "gspo", "cispo")
 _logged: list[tuple[Sequence[Any], FlatScores | None]] = []
 
 
-async def reward(args: Any, sample: Any, **others: Any) -> float | list[float]:
+async def reward(args: Any, sample: Any, **others: Any) -> Any:
     """For --custom-rm-path: correctness alone, which is what evaluation and filters should see."""
     samples = sample if isinstance(sample, list) else [sample]
     responses = [_response(args, own, at, with_reward=False) for at, own in enumerate(samples)]
     rewards = await asyncio.to_thread(lambda: _adapter(args).verify(responses).base_rewards)
-    return rewards if isinstance(sample, list) else rewards[0]
+    keys = [key for name in ("reward_key", "eval_reward_key") if (key := getattr(args, name, None))]
+    keyed = [dict.fromkeys(keys, own) if keys else own for own in rewards]
+    return keyed if isinstance(sample, list) else keyed[0]
 
 
 def log_rollout(
     rollout_id: int, args: Any, samples: list[Any], metrics: dict[str, Any] | None, seconds: float
 ) -> bool:
     """For --custom-rollout-log-function-path: adds our figures to slime's own."""
+    if not (_adapter(args).settings.watch_only or args.custom_reward_post_process_path):
+        raise conflict(_POST_PROCESS_FLAG, f"Should be {__name__}.post_process; or set watch_only")
     scores = _score(args, samples, rollout_id)
     _logged[:] = [] if _adapter(args).settings.watch_only else [(samples, scores)]
     if metrics is None:  # The rollout function gave slime none to add to.

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 0.1
 _PROMPT_COLUMNS = ("prompt", "question", "problem")
 _REFERENCE_COLUMNS = ("reference", "answer", "solution")
-_NEED_NO_REFERENCE = ("reward-model", "judge")
+_NEED_NO_REFERENCE = ("reward-model",)
 
 
 def user_task(config: Config) -> Task:

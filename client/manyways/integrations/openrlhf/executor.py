@@ -33,7 +33,7 @@ class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self.adapter = Adapter(self.manyways)
-        self._sampler = SingleTurnAgentExecutor(self.remote_url)
+        self._sampler = SingleTurnAgentExecutor(self.remote_url.split(",") if self.remote_url else None)
         self._forming: dict[object, _Group] = {}
         settings, method = self.adapter.settings, self.adapter.method()
         if self.group_size == self.eval_group_size:

@@ -17,6 +17,8 @@ _DEFAULTS = {
     "--data.label_key": None,
     "--algo.advantage.estimator": "gae",
     "--algo.kl.init_coef": 0.01,
+    "--reward.remote_url": None,
+    "--reward.model_name_or_path": None,
     "--reward.overlong_buffer_len": None,
     "--reward.stop_properly_penalty_coef": None,
 }
@@ -43,6 +45,11 @@ def check_flags(arguments: Sequence[str]) -> None:
         raise conflict(
             "--eval.n_samples_per_prompt", f"Should be its eval_group_size, {executor.eval_group_size}"
         )
+    for flag in ("--reward.remote_url", "--reward.model_name_or_path"):
+        if flags[flag]:
+            raise conflict(
+                flag, "Is ignored beside an executor: leave it out, and see the class's remote_url"
+            )
     if executor.adapter.settings.watch_only:
         return
     if not flags["--data.label_key"] and executor.adapter.needs_references:

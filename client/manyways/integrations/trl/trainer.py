@@ -65,6 +65,12 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         self, inputs: Any, prompts: Any, completions: Any, completion_ids_list: Any
     ) -> Tensor:
         rewards_BF: Tensor = super()._calculate_rewards(inputs, prompts, completions, completion_ids_list)
+        unscored_GN = rewards_BF.isnan().all(1).view(-1, group_size(self))
+        is_partly_unscored = (unscored_GN.any(1) & ~unscored_GN.all(1)).any()
+        if is_partly_unscored and self._settings.base_reward == "trainer" and not self._settings.watch_only:
+            raise conflict(
+                "reward_funcs", "Gave None for part of a group, which would count as 0: give a number"
+            )
         totals = (rewards_BF * self.reward_weights.to(rewards_BF.device)).nansum(1).tolist()
         scores, mine = self._scorer.score(self, inputs, prompts, completions, completion_ids_list, totals)
         self._scored.append((scores, mine))

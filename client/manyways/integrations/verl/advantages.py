@@ -1,5 +1,6 @@
 """Replacing the advantages of verl's V1 trainers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ from tensordict import TensorDict
 
 from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures
 
-_FIELDS = ["raw_prompt", "responses", "response_mask", "rm_scores", "reward_model", "extra_info"]
+_FIELDS = ["raw_prompt", "prompts", "responses", "response_mask", "rm_scores", "reward_model", "extra_info"]
 
 
 def checked_adapter(config: Any) -> Adapter:
@@ -19,6 +20,11 @@ def checked_adapter(config: Any) -> Adapter:
     method, algorithm = adapter.method(), config.algorithm
     if not config.trainer.use_v1:
         raise conflict("trainer.use_v1", "Should be True: manyways has no hook in the legacy trainer")
+    function = config.reward.custom_reward_function
+    if function.path == f"pkg://{__package__}":  # verl would swallow its errors, and drop every response.
+        Adapter(
+            OmegaConf.to_container(function.get("reward_kwargs") or OmegaConf.create(), resolve=True)
+        ).method()
     if adapter.settings.watch_only:
         return adapter
     if algorithm.adv_estimator != "grpo":
@@ -58,6 +64,10 @@ class ManywaysAdvantages:
             self._response(uid, {name: column[row] for name, column in columns.items()})
             for (uid, _), row in last.items()
         ]
+        if min(Counter(uid for uid, _ in last).values()) < self.config.actor_rollout_ref.rollout.n:
+            self._manyways.warnings.give(
+                "A group is short of rollout.n: verl drops responses whose reward fails."
+            )
         scores = self._manyways.score(responses, self.global_steps)
         metrics.update(figures(scores))
         if scores is None or self._manyways.settings.watch_only:
@@ -71,7 +81,10 @@ class ManywaysAdvantages:
         return transfer_queue.kv_batch_put(keys=batch.keys, partition_id=batch.partition_id, fields=fields)
 
     def _response(self, uid: str, row: Mapping[str, Any]) -> Response:
-        tokens, limit = row["responses"].tolist(), self.config.actor_rollout_ref.rollout.response_length
+        tokens, rollout = row["responses"].tolist(), self.config.actor_rollout_ref.rollout
+        limit = rollout.response_length
+        if rollout.max_model_len:
+            limit = min(limit, rollout.max_model_len - len(row["prompts"]))
         return Response(
             group=uid,
             prompt=list(row["raw_prompt"]),
