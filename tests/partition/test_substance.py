@@ -53,7 +53,7 @@ def test_an_unusual_argument_in_words_is_kept_whole():
     [
         r"The 10 numbers make 5 pairs of 11. The answer is \boxed{55}.",
         r"The pairs of 10 = 2 * 5 differ by 9, 7, 3. The sum is \boxed{55}.",
-        r"By the quadratic formula, the discriminant for 10 is 441 - 1 = 440. So n = 9, and it is \boxed{55}.",
+        r"By the quadratic formula, the discriminant for 10 is 441 - 1 = 440. So n = 9: it is \boxed{55}.",
         r"From 10, half of 11 * 12 = 132 is too many by one row. The sum is \boxed{55}.",
         r"The pairs give $5 * 11 = 55$. The answer is \boxed{55}.",
         r"The sum to 10 is half of $10 * 11 = 110$. Half of 110 is \boxed{55}.",
