@@ -6,8 +6,8 @@ from typing import Any
 
 import torch
 
+from manyways.files import replacing
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.files import replacing
 from manyways_trainer.memory import Stored
 from manyways_trainer.policy import Policy, Tokens
 

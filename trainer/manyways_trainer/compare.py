@@ -2,21 +2,22 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
 from manyways import Client
+from manyways.files import replacing
 from manyways_trainer.config import MAY_CHANGE, Config
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.files import replacing
 from manyways_trainer.metrics import evaluations
 from manyways_trainer.plots import draw_plots
 from manyways_trainer.ranks import Ranks
 from manyways_trainer.rewards import Rewards
 from manyways_trainer.run_folder import CONFIG, check_same
-from manyways_trainer.tasks import load_task
+from manyways_trainer.tasks import Task, load_task
 from manyways_trainer.train import train
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,9 @@ def compare(configs: Sequence[Config], out: Path, client: Client, ranks: Ranks) 
         Rewards(client, ranks, config, "compare").check_settings()
     results = ranks.on_main(lambda: _earlier_results(configs[0], out))
     histories: dict[str, list[list[Result]]] = {}
-    for config in configs:
+    for config, task in _with_tasks(configs):
         logger.info("%s, seed %d", config.recipe, config.seed)
-        task, starts = load_task(config), out / f"seed-{config.seed}"
+        starts = out / f"seed-{config.seed}"
         train(config, task, starts / config.recipe, client, ranks, starts / "base")
         if ranks.is_main:
             history = evaluations(starts / config.recipe)
@@ -59,6 +60,13 @@ def compare(configs: Sequence[Config], out: Path, client: Client, ranks: Ranks) 
     if ranks.is_main:
         draw_plots(histories, task.name, out)
         print(table(list(results.values())))
+
+
+def _with_tasks(configs: Sequence[Config]) -> Iterator[tuple[Config, Task]]:
+    """A seed's recipes share one task, which can be slow to load."""
+    for _, (first, *others) in groupby(configs, lambda config: config.seed):
+        task = load_task(first)
+        yield from ((config, task) for config in (first, *others))
 
 
 def _earlier_results(config: Config, out: Path) -> dict[tuple[str, int], Result]:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from manyways.files import replacing
 from manyways_trainer.config import MAY_CHANGE, Config
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.files import replacing
 
 CONFIG = "config.json"
 CHECKPOINT = "checkpoint.pt"

@@ -78,9 +78,7 @@ class Adapter:
 
     @property
     def needs_references(self) -> bool:
-        verifier = self.settings.verifier
-        name = verifier if isinstance(verifier, str) else verifier["name"]
-        return name != "reward-model" and self.settings.base_reward != "trainer"
+        return needs_reference(self.settings.verifier) and self.settings.base_reward != "trainer"
 
     def method(self) -> dict[str, Any]:
         """With every parameter filled in. Asking also has the service refuse bad settings."""
@@ -146,7 +144,7 @@ class Adapter:
             prompts=[response.prompt for response in responses],
             references=[None if _is_missing(r.reference) else r.reference for r in responses],
             truncated=[response.truncated for response in responses],
-            verifiers=[_without_nulls(response.verifier) for response in responses],
+            verifiers=[without_nulls(response.verifier) for response in responses],
         )
         contents, groups = [r.content for r in responses], [r.group for r in responses]
         scores = self._client.score_flat(
@@ -165,11 +163,15 @@ def divides_by_std(method: Mapping[str, Any]) -> bool:
     return bool(method.get("scale", False))
 
 
+def needs_reference(verifier: Spec) -> bool:
+    return (verifier if isinstance(verifier, str) else verifier["name"]) != "reward-model"
+
+
 def _is_missing(reference: Any) -> bool:
     return reference is None or (isinstance(reference, str) and not reference)
 
 
-def _without_nulls(verifier: Spec | None) -> Spec | None:
+def without_nulls(verifier: Spec | None) -> Spec | None:
     """A table gives each row every other row's parameters, as nulls."""
     if isinstance(verifier, Mapping):
         return {name: plain(value) for name, value in verifier.items() if value is not None}

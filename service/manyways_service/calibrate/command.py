@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from manyways.errors import InvalidRequest
+from manyways.files import replacing
 from manyways_service.calibrate.agreement import false_splits, kappa, summary
 from manyways_service.calibrate.examples import load_examples, read_groups
 from manyways_service.calibrate.fit import (
@@ -55,7 +56,6 @@ def calibrate(source: Path, out: Path, most_false_splits: float, settings: Setti
     kept_encoder = all(kinds[kind] is start.kinds[kind] for kind in ("short", "close_prose"))
     encoder = start.embedding_model if kept_encoder else settings.embedding_model
     result = Calibration(format_version=2, embedding_model=encoder, kinds=kinds)
-    partial = out.with_name(f"{out.name}.partial")
-    partial.write_text(result.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    partial.replace(out)
+    with replacing(out) as file:
+        file.write(result.model_dump_json(indent=2).encode() + b"\n")
     print(f"Wrote {out}. Serve it with: manyways serve --calibration {out}")

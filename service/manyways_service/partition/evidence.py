@@ -108,7 +108,7 @@ class Evidence:
         method: Literal["single", "average"] = "single" if self.kind == "short" else "average"
         return np.asarray(linkage(self.differences(model)[np.triu_indices(len(self.compared), 1)], method))
 
-    def splits(self, model: PairModel, share_of_threshold: float = 1) -> bool:
+    def splits(self, model: PairModel, share_of_threshold: float) -> bool:
         return bool(self.merges(model)[:, 2].max(initial=0) > share_of_threshold * model.threshold)
 
     def labels(self, merges: Floats, threshold: float) -> list[int]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from manyways import Group
+from manyways.integrations.adapter import needs_reference, without_nulls
 from manyways.wire.validation import validate
 from manyways_trainer.config import Config
 from manyways_trainer.errors import TrainingError
@@ -20,7 +21,6 @@ logger = logging.getLogger(__name__)
 _HELD_OUT_SHARE = 0.1
 _PROMPT_COLUMNS = ("prompt", "question", "problem")
 _REFERENCE_COLUMNS = ("reference", "answer", "solution")
-_NEED_NO_REFERENCE = ("reward-model",)
 
 
 def user_task(config: Config) -> Task:
@@ -77,8 +77,7 @@ def _problem(row: dict[str, Any], config: Config) -> Problem:
     )
     if isinstance(verifier, str) and verifier.lstrip().startswith("{"):
         verifier = json.loads(verifier)
-    if isinstance(verifier, dict):  # A table gives each row every other row's parameters, as nulls.
-        verifier = {name: value for name, value in verifier.items() if value is not None}
+    verifier = without_nulls(verifier)
     validate(Group, {"prompt": prompt, "reference": reference, "verifier": verifier, "responses": [""]})
     if not isinstance(prompt, str):
         prompt = prompt if isinstance(prompt, list) else [prompt]
@@ -86,8 +85,7 @@ def _problem(row: dict[str, Any], config: Config) -> Problem:
             raise ValueError(
                 "the prompt should end with a message whose role is user, or it may give the answer away."
             )
-    used = verifier or config.verifier
-    if reference is None and (used if isinstance(used, str) else used["name"]) not in _NEED_NO_REFERENCE:
+    if reference is None and needs_reference(verifier or config.verifier):
         raise _missing(row, config.reference_column, _REFERENCE_COLUMNS, "--reference-column")
     if config.system_prompt:
         messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else prompt
