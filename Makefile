@@ -32,7 +32,7 @@ serve: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("manyways needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[service,trainer,trl,math-verify,dev]'
+	$(BIN)/pip install --constraint constraints.txt --editable '.[service,trainer,ray,trl,math-verify,dev]'
 	touch $@
 
 # Laid over .venv, whose torch it shares. Without their dependencies, neither trainer asks for a GPU.
@@ -40,7 +40,7 @@ $(TRAINERS)/.installed: $(INSTALLED)
 	$(PYTHON) -m venv $(TRAINERS)
 	echo "import site; site.addsitedir('$$(echo $(abspath $(VENV))/lib/*/site-packages)')" \
 		> $$(echo $(TRAINERS)/lib/*/site-packages)/manyways.pth
-	$(TRAINERS)/bin/pip install --no-compile ray tensordict==0.10.0 hydra-core codetiming aiohttp torchdata \
+	$(TRAINERS)/bin/pip install --no-compile tensordict==0.10.0 hydra-core codetiming aiohttp torchdata \
 		pylatexenc pyzmq msgspec wandb 'transformers<5.11' 'kernels<0.13'
 	$(TRAINERS)/bin/pip install --no-compile --no-deps verl==0.9.1 TransferQueue==0.1.11 openrlhf==0.11.2
 	touch $@
