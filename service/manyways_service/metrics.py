@@ -22,6 +22,12 @@ class Metrics:
         self.cache_lookups = counter("embedding_cache_lookups", "Distinct texts looked up.", "result")
         self.pending = Gauge("manyways_pending_responses", "Responses being scored.", registry=registry)
         self.cache_bytes = Gauge("manyways_embedding_cache_bytes", "The cache's size.", registry=registry)
+        self.queued = Gauge("manyways_queued_jobs", "Jobs waiting their turn.", ["queue"], registry=registry)
+        self.device_memory = Gauge(
+            "manyways_device_memory_bytes",
+            "What torch holds on a GPU; on a CPU, the resident memory of the service and its workers.",
+            registry=registry,
+        )
         self.batch_tokens = Histogram(
             "manyways_encoder_batch_tokens",
             "Tokens in a forward pass, padding included.",

@@ -31,6 +31,14 @@ class Settings(BaseSettings):
     """The bearer key that all routes but /health, /ready and /metrics then need."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """One of debug, info, warning and error."""
+    log_format: Literal["auto", "json", "text"] = "auto"
+    """json, text, or auto for text on a terminal and JSON elsewhere."""
+    log_responses: bool = False
+    """Also log each group's prompt, responses and scores."""
+    metrics_runs: int = Field(default=64, ge=1)
+    """The most pairs of `run` and `split` with metrics of their own."""
+    metrics_idle_seconds: float = Field(default=3600.0, gt=0)
+    """A run's metrics go after this long without a request."""
     stop_with_input: bool = False
     """Stop when standard input closes, and so never outlive the program that holds its other end."""
 

@@ -56,6 +56,7 @@ class Batcher:
         metrics.cache_bytes.set_function(lambda: self._cache.currsize)
         self._jobs: dict[bytes, _Job] = {}
         self._callers: deque[deque[_Job]] = deque()
+        metrics.queued.labels("encoder").set_function(lambda: len(self._jobs))
         self._wake = asyncio.Event()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="manyways-encoder")
         self._task = asyncio.create_task(self._run())
