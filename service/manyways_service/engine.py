@@ -50,7 +50,7 @@ class Engine:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.metrics = Metrics()
+        self.metrics = Metrics(settings)
         self.workers = WorkerPool(
             settings.workers, settings.verify_seconds, settings.verify_memory_bytes, warm_up
         )

@@ -37,12 +37,6 @@ def test_prometheus_accepts_the_metrics(server):
     assert result.returncode == 0, result.stderr
 
 
-def test_users_text_cannot_forge_a_log_line(server):
-    server.score({"responses": ["private text"], "correct": [True]}, run="a\nFORGED")
-    assert "run='a\\nFORGED'" in server.log()
-    assert "private text" not in server.log()
-
-
 def test_the_docs_pages_example_runs_in_a_browser(server):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()

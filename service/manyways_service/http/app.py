@@ -1,14 +1,15 @@
 """The routes."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, NoReturn
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import Metric
+from starlette.types import Lifespan
 
 import manyways
 from manyways.errors import InvalidRequest, Unavailable
@@ -18,7 +19,12 @@ from manyways_service.http.guard import Guard
 from manyways_service.http.openapi import SCORE_ERRORS, complete_document
 from manyways_service.http.protocols import Native, OpenRlhf, OpenRlhfReward, Slime
 from manyways_service.http.scoring import Scoring
+from manyways_service.metrics import exposition
 from manyways_service.settings import Settings
+
+# The version that every Prometheus reads. It sends this header with each scrape, as its work-alikes do.
+_METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+_SCRAPE_HEADER = "x-prometheus-scrape-timeout-seconds"
 
 
 def create_app(settings: Settings, on_failed_start: Callable[[Exception], None]) -> FastAPI:
@@ -40,6 +46,18 @@ def create_app(settings: Settings, on_failed_start: Callable[[Exception], None])
         await asyncio.gather(starting, return_exceptions=True)
         await engine.close()
 
+    return routes(engine, scoring, lifespan=lifespan)
+
+
+def routes(
+    engine: Engine,
+    scoring: Scoring,
+    *,
+    lifespan: Lifespan[FastAPI] | None = None,
+    collect: Callable[[bool], Awaitable[list[Metric]]] | None = None,
+) -> FastAPI:
+    """The caller starts `scoring` and closes `engine`. `collect` stands in for the engine's own metrics."""
+    settings = engine.settings
     app = FastAPIOffline(
         title="manyways",
         summary="Diversity-aware rewards and advantages for GRPO.",
@@ -102,9 +120,11 @@ def create_app(settings: Settings, on_failed_start: Callable[[Exception], None])
         }
 
     @app.get("/metrics", response_class=PlainTextResponse)
-    async def metrics() -> Response:
+    async def metrics(request: Request) -> Response:
         """In Prometheus's text format."""
-        return Response(generate_latest(engine.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        for_prometheus = _SCRAPE_HEADER in request.headers
+        families = await collect(for_prometheus) if collect else engine.metrics.collect(for_prometheus)
+        return Response(await asyncio.to_thread(exposition, families), media_type=_METRICS_TYPE)
 
     complete_document(app, needs_key=settings.api_key is not None)
     return app

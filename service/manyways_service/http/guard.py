@@ -1,4 +1,4 @@
-"""What surrounds every route: the API key, and the one shape of every error."""
+"""What surrounds every route: the request's id, the API key, and the one shape of every error."""
 
 import asyncio
 import base64
@@ -6,20 +6,25 @@ import contextlib
 import hmac
 import json
 import logging
+import re
+import uuid
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from manyways.errors import InvalidRequest, ManywaysError, TooLarge, Unauthorized, Unavailable
+from manyways_service.logs import fields, request_id
 from manyways_service.metrics import Metrics
 from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 OPEN_PATHS = ("/health", "/ready", "/metrics")
+REQUEST_ID_HEADER = "x-request-id"
 
+_SAFE_REQUEST_ID = re.compile(r"[A-Za-z0-9._:/+=-]{1,128}")
 _TRAINERS_PATHS = ("/slime", "/openrlhf")
 _SCORING_PATHS = ("/score", *_TRAINERS_PATHS)
 
@@ -53,6 +58,21 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        given = Headers(scope=scope).get(REQUEST_ID_HEADER, "")
+        identity = given if _SAFE_REQUEST_ID.fullmatch(given) else uuid.uuid4().hex
+
+        async def send_with_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)[REQUEST_ID_HEADER] = identity
+            await send(message)
+
+        token = request_id.set(identity)
+        try:
+            await self._answer(scope, receive, send_with_id)
+        finally:
+            request_id.reset(token)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
         body_is_read = False
 
@@ -72,13 +92,18 @@ class Guard:
                 self._check_key(Headers(scope=scope), path)
             return await self._app(scope, receive_and_note, send_and_count)
         except ManywaysError as raised:
-            response = error_response(raised)
+            error = raised
         except ClientDisconnect:
-            response = error_response(Unavailable("caller_gone", "The caller has gone"))
+            error = Unavailable("caller_gone", "The caller has gone")
         except Exception:
-            logger.exception("A request to %r failed", path)
-            response = error_response(
-                ManywaysError("internal", "An internal error; the service's log has it")
+            logger.exception("A request failed", extra=fields(path=path[:200]))
+            error = ManywaysError("internal", "An internal error; the service's log has it")
+        response = error_response(error)
+        if path not in OPEN_PATHS:
+            # Not the error's message, which can pass on what a judge or a library said of a response.
+            about = fields(path=path[:200], status=response.status_code, code=error.code, field=error.field)
+            logger.log(
+                logging.WARNING if response.status_code >= 500 else logging.INFO, "Refused", extra=about
             )
         # A caller that is still sending would see a reset connection in place of the error.
         with contextlib.suppress(TimeoutError):

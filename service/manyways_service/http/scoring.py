@@ -1,18 +1,21 @@
 """The life of one request to score: admission, the deadline, and the caller's leaving."""
 
 import asyncio
+import contextvars
 import logging
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from manyways.errors import Unavailable
+from manyways.wire.reply import ScoreReply
 from manyways.wire.request import ScoreRequest
 from manyways_service import pipeline
 from manyways_service.engine import Engine
 from manyways_service.http.admission import Admission, Ticket
 from manyways_service.http.body import parse_request, read_body
 from manyways_service.http.protocols import Wire
+from manyways_service.logs import fields
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +27,7 @@ class Scoring:
         self._start_is_over = asyncio.Event()
         self._started = False
         engine.metrics.pending.set_function(lambda: self._admission.pending["responses"])
+        engine.metrics.ready.set_function(lambda: engine.why_not_ready() is None)
 
     async def start(self) -> None:
         """Start the engine. Requests that come meanwhile wait for it, within their deadline."""
@@ -70,12 +74,34 @@ class Scoring:
         if not self._started:
             raise Unavailable("startup_failed", "The service could not start; its log has the cause")
         reply = await pipeline.score(request, self._engine)
-        body = await self._engine.compute(wire.write, request, reply)
-        self._engine.metrics.record(request, reply)
-        logger.info(
-            "Scored %d groups with %s in %.2f s, %d with warnings (run=%r step=%r split=%r)",
-            *(len(reply.groups), reply.method["name"], reply.timings["total"]),
-            sum(bool(group.warnings) for group in reply.groups),
-            *(request.run, request.step, request.split),
-        )
+        # With this context, lines logged on the thread have the request's id.
+        context = contextvars.copy_context()
+        body = await self._engine.compute(lambda: context.run(self._finish, request, reply, wire))
         return Response(body, media_type="application/json")
+
+    def _finish(self, request: ScoreRequest, reply: ScoreReply, wire: Wire) -> bytes:
+        body = wire.write(request, reply)
+        self._engine.metrics.record(request, reply)
+        _log_scored(request, reply, self._engine.settings.log_responses)
+        return body
+
+
+def _log_scored(request: ScoreRequest, reply: ScoreReply, with_responses: bool) -> None:
+    if not logger.isEnabledFor(logging.INFO):
+        return
+    origin = {"run": request.run, "step": request.step, "split": request.split}
+    summary = fields(
+        **origin,
+        method=reply.method["name"],
+        groups=len(reply.groups),
+        responses=sum(len(group.responses) for group in request.groups),
+        with_warnings=sum(bool(group.warnings) for group in reply.groups),
+        degraded=sum(group.degraded for group in reply.groups),
+        seconds=round(reply.timings["total"], 3),
+    )
+    logger.info("Scored", extra=summary)
+    if with_responses:
+        for group, scored in zip(request.groups, reply.groups, strict=True):
+            given = group.model_dump(include={"prompt", "reference", "responses"}, exclude_none=True)
+            scores = scored.model_dump(exclude={"embeddings", "similarities"}, exclude_none=True)
+            logger.info("Group", extra=fields(**origin, **given, **scores))

@@ -7,6 +7,7 @@ import threading
 import uvicorn
 
 from manyways_service.http.app import create_app
+from manyways_service.logs import configure_logging
 from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -14,8 +15,7 @@ logger = logging.getLogger(__name__)
 
 def serve(settings: Settings) -> None:
     """Serve until a signal comes. Raises if the model or the workers cannot start."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("manyways_service").setLevel(settings.log_level.upper())
+    configure_logging(settings)
     logger.info("Loading %s; /ready says when it is done", settings.embedding_model)
     if settings.api_key is None and settings.host not in ("127.0.0.1", "localhost", "::1"):
         logger.warning("Listening on %s with no API key: whoever can reach the port can score", settings.host)
