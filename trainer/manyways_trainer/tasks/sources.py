@@ -1,65 +1,35 @@
 """Rows from a file or a Hugging Face dataset, each with its place for error messages."""
 
-import csv
-import io
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from manyways import rows as files
 from manyways_trainer.errors import TrainingError
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
-
 
 def is_file_name(source: str) -> bool:
-    return Path(source).suffix.lower() in _SUFFIXES or Path(source).is_file()
+    return files.is_data_file(Path(source)) or Path(source).is_file()
 
 
-def read_rows(source: str, data_config: str | None, split: str) -> Rows:
-    suffix = Path(source).suffix.lower()
-    if not is_file_name(source) or suffix == ".parquet":
-        return _dataset(source, data_config, split)
+def read_rows(source: str, data_config: str | None, split: str, expected: Collection[str] = ()) -> Rows:
+    """`expected` names columns by which a file's header can be told from a title."""
+    # `datasets` also takes a pattern of Parquet shards.
+    is_shards = source.lower().endswith(".parquet") and not Path(source).is_file()
+    return (
+        _file(source, expected)
+        if is_file_name(source) and not is_shards
+        else _dataset(source, data_config, split)
+    )
+
+
+def _file(source: str, expected: Collection[str]) -> Rows:
     try:
-        data = Path(source).read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise TrainingError(f"Could not read {source}: {error.strerror}.") from None
-    except UnicodeError as error:
-        raise TrainingError(f"{source} should be UTF-8 or UTF-16 text: {error}.") from None
-    return _table(source, text) if suffix in (".csv", ".tsv") else _json(source, text)
-
-
-def _json(source: str, text: str) -> Rows:
-    is_array = text.lstrip().startswith("[")
-    for number, line in enumerate([text] if is_array else text.split("\n"), 1):
-        try:
-            rows = json.loads(line) if is_array else [json.loads(line)] if line.strip() else []
-        except json.JSONDecodeError as error:
-            raise TrainingError(
-                f"{source}, line {number + error.lineno - 1}: not JSON ({error.msg})."
-            ) from None
-        for item, row in enumerate(rows, 1):
-            place = f"item {item}" if is_array else f"line {number}"
-            if not isinstance(row, dict):
-                raise TrainingError(f"{source}, {place}: should be an object with a prompt and a reference.")
-            yield place, row
-
-
-def _table(source: str, text: str) -> Rows:
-    """Cells stay text, so that a reference such as 007 or 1.50 is not rewritten."""
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text.lstrip("\r\n"), newline=""), delimiter=delimiter, strict=True)
-    try:
-        for row in reader:
-            if any(row.pop(None, [])):
-                raise csv.Error("more cells than the header has; is a comma unquoted?")
-            if any(cell and cell.strip() for cell in row.values()):
-                yield f"line {reader.line_num}", row
-    except csv.Error as error:
-        raise TrainingError(f"{source}, line {reader.line_num}: {error}") from None
+        yield from ((row.place, row.cells) for row in files.read_rows(Path(source), expected))
+    except files.BadFile as error:
+        raise TrainingError(str(error)) from None
 
 
 def _dataset(source: str, data_config: str | None, split: str) -> Rows:

@@ -57,7 +57,9 @@ def _hold_out(problems: list[Problem], config: Config) -> tuple[list[Problem], l
 
 def _problems(source: str, split: str, config: Config) -> list[Problem]:
     problems = []
-    for place, row in read_rows(source, config.data_config, split):
+    chosen = filter(None, [config.prompt_column, config.reference_column])
+    expected = [*_PROMPT_COLUMNS, *_REFERENCE_COLUMNS, *(name.partition(".")[0] for name in chosen)]
+    for place, row in read_rows(source, config.data_config, split, expected):
         try:
             problems.append(replace(_problem(row, config), id=f"{source[-100:]}, {place}"))
         except (ValueError, LookupError) as error:

@@ -1,0 +1,77 @@
+"""Rows from CSV, with commas, semicolons, tabs or bars."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO
+
+from manyways.rows.base import Fault, Note, Row, column_key
+from manyways.rows.undecoded import refuse_undecoded
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 20
+
+
+def delimited_rows(text: IO[str], known: set[str], note: Note) -> Iterator[Row]:
+    csv.field_size_limit(2**31 - 1)  # The default is less than one long response.
+    lines = _checked(text)
+    top = list(islice(lines, _HEADER_WITHIN))
+    while top and not "".join(top).strip() and (line := next(lines, "")):
+        top.append(line)
+    if not "".join(top).strip():
+        return
+    start, delimiter = _find_header(top, known)
+    if any(line.strip(f"{delimiter} \r\n") for line in top[:start]):
+        note(f"the header is on line {start + 1}; what is above it was not read.")
+    # A file that was typed has a space after each comma, before any opening quote.
+    is_spaced = delimiter != "\t" and f"{delimiter} " in top[start]
+    reader = csv.reader(
+        chain(top[start:], lines), delimiter=delimiter, strict=True, skipinitialspace=is_spaced
+    )
+    place = f"line {start + 1}"
+    try:
+        header = _names(next(reader))
+        if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+            raise csv.Error(f"the column {repeated[0]!r} comes twice")
+        while True:
+            place = f"line {start + reader.line_num + 1}"
+            if (cells := next(reader, None)) is None:
+                return
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise csv.Error(f"more cells than the header has; is a {delimiter!r} unquoted?")
+            if _names(cells) == header:
+                note("a repeated header was skipped.")
+            elif any(cell.strip() for cell in cells):
+                padded = zip(header, chain(cells, [None] * len(header)), strict=False)
+                yield Row(place, {name: cell for name, cell in padded if name}, is_text=True)
+    except csv.Error as error:
+        cause = "a quote is never closed" if "unexpected end" in str(error) else str(error)
+        raise Fault(place, cause) from None
+
+
+def _checked(text: IO[str]) -> Iterator[str]:
+    for number, line in enumerate(text, 1):
+        refuse_undecoded(line, number)
+        yield line
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.strip("\ufeff").strip() for cell in cells]
+
+
+def _find_header(top: list[str], known: set[str]) -> tuple[int, str]:
+    """Its index and delimiter: the first line with the most known names, or else the first of all."""
+
+    def known_names(choice: tuple[int, str]) -> int:
+        cells = next(csv.reader([top[choice[0]]], delimiter=choice[1], skipinitialspace=True), [])
+        # Two are enough. Counting further could prefer a row of data.
+        return min(len({column_key(cell) for cell in cells} & known), 2)
+
+    choices = [
+        (index, delimiter)
+        for index, line in enumerate(top)
+        if line.strip(f"{_DELIMITERS} \r\n")
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True)
+    ]
+    return max(choices, key=known_names, default=(0, ","))
