@@ -50,6 +50,7 @@ def metrics(folder):
 
 def assert_same_run(one, other):
     assert metrics(one) == metrics(other)
+    assert (one / "rollouts.jsonl").read_bytes() == (other / "rollouts.jsonl").read_bytes()
     first, second = (torch.load(folder / "checkpoint.pt") for folder in (one, other))
     torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
 
@@ -57,8 +58,8 @@ def assert_same_run(one, other):
 @pytest.mark.parametrize("recipe, stop", [("darling+dyjr", signal.SIGKILL), ("dph-js", signal.SIGTERM)])
 def test_a_run_killed_and_resumed_equals_the_unbroken_run(command, trained, server, tmp_path, recipe, stop):
     settings = {"recipe": recipe, "steps": 30, "checkpoint_every": 4, "eval_every": 5}
-    trained("unbroken", **settings)
-    arguments = command("broken", url=server.url, **settings)
+    trained("unbroken", dump_rollouts=True, **settings)
+    arguments = [*command("broken", url=server.url, **settings), "--dump-rollouts"]
     with subprocess.Popen([*TRAIN, *arguments], stderr=subprocess.PIPE, text=True) as process:
         wait_until(lambda: len(metrics(tmp_path / "broken")) > 7, 180)
         process.send_signal(stop)
@@ -78,7 +79,7 @@ def test_losing_the_service_at_any_point_leaves_a_checkpoint_that_resumes(traine
             self.url = server.url if self.made <= calls else f"http://127.0.0.1:{free_port()}"
             return super().score(*groups, **options)
 
-    settings = {"recipe": "dph-js", "eval_every": 2}
+    settings = {"recipe": "dph-js", "eval_every": 2, "dump_rollouts": True}
     trained("unbroken", **settings)
     with pytest.raises(TrainingError, match=r"(?s)Stopped after step \d: No reply from.*checkpoint"):
         trained("broken", Fading(retry_for=0), **settings)

@@ -29,6 +29,8 @@ class Progress:
     evaluated_step: int | None = None
     metrics_bytes: int = 0
     """How much of metrics.jsonl had been written."""
+    rollouts_bytes: int = 0
+    """And of rollouts.jsonl."""
 
 
 def save(path: Path, policy: Policy, optimiser: torch.optim.Optimizer, progress: Progress) -> None:

@@ -46,7 +46,7 @@ _TINY_ON_TASK: dict[str, dict[str, Any]] = {
 }
 # These do not change what a step does, so a resumed run may change them.
 MAY_CHANGE = {"steps", "eval_every", "checkpoint_every", "tensorboard", "device", "gradient_checkpointing"}
-MAY_CHANGE |= {"micro_batch_tokens", "generation_batch"}
+MAY_CHANGE |= {"micro_batch_tokens", "generation_batch", "dump_rollouts", "dump_every"}
 
 
 class Config(Checked):
@@ -152,6 +152,10 @@ as in darling+dph-js."""
     """Steps between checkpoints."""
     tensorboard: bool = False
     """Also write the metrics for TensorBoard."""
+    dump_rollouts: bool = False
+    """Also write the responses and their scores to rollouts.jsonl, for `manyways report`."""
+    dump_every: Count = 1
+    """Steps between those that are dumped. The first step and every evaluation always are."""
 
     @field_validator("recipe")
     @classmethod

@@ -9,6 +9,7 @@ from manyways import Client, InvalidRequest, ScoredGroup
 from manyways.integrations.figures import Warnings, is_judged
 from manyways.options import Options
 from manyways_trainer.config import Config
+from manyways_trainer.dump import RolloutDump
 from manyways_trainer.errors import TrainingError
 from manyways_trainer.ranks import Ranks
 from manyways_trainer.rollout import Sample
@@ -27,6 +28,7 @@ class Rewards:
     def __init__(self, client: Client, ranks: Ranks, config: Config, run: str) -> None:
         self._client, self._ranks, self._config, self._run = client, ranks, config, run
         self._warnings = Warnings()
+        self.dump: RolloutDump | None = None
 
     def check_settings(self) -> str:
         """Has the service refuse bad ones now, and not hours in. Gives its fingerprint."""
@@ -76,7 +78,15 @@ class Rewards:
         return usual | options | {"run": self._run}
 
     def _score(self, groups: list[dict[str, Any]], **options: Unpack[Options]) -> list[ScoredGroup]:
-        scored = self._ranks.on_main(lambda: self._client.score(groups, **self._options(**options)).groups)
+        options = self._options(**options)
+
+        def ask() -> list[ScoredGroup]:
+            reply = self._client.score(groups, **options)
+            if self.dump:
+                self.dump.write(groups, reply, options)
+            return reply.groups
+
+        scored = self._ranks.on_main(ask)
         self._warnings.pass_on(scored)
         return scored
 

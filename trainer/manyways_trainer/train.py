@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from manyways import Client, ManywaysError
-from manyways_trainer import checkpoint
+from manyways_trainer import checkpoint, dump
 from manyways_trainer.checkpoint import Progress
 from manyways_trainer.config import Config
 from manyways_trainer.errors import TrainingError
@@ -46,6 +46,10 @@ def train(
         if ranks.is_main:
             log = MetricsLog(out, progress.metrics_bytes, progress.step, config.tensorboard)
             stack.enter_context(closing(log))
+            # An earlier dump goes back to the checkpoint even if no more is to be written.
+            if config.dump_rollouts or (out / dump.FILE).exists():
+                rewards.dump = dump.RolloutDump(out, progress.rollouts_bytes, config)
+                stack.enter_context(closing(rewards.dump))
         run = _Run(learner, progress, out, log)
         try:
             run.to_the_end()
@@ -92,6 +96,8 @@ class _Run:
         def write() -> None:
             assert self._log
             self._progress.metrics_bytes = self._log.sync()
+            rollouts = self._learner.rewards.dump
+            self._progress.rollouts_bytes = rollouts.sync() if rollouts else 0
             checkpoint.save(
                 self._out / CHECKPOINT, self._learner.policy, self._learner.optimiser, self._progress
             )

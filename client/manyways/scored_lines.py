@@ -1,0 +1,45 @@
+"""The stored form of scored groups: JSON Lines that `manyways score` and the reference trainer write."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from manyways.wire.reply import ScoredGroup, ScoreReply
+from manyways.wire.request import Group
+
+FORMAT_VERSION = 1
+
+Suppliable = Literal["correct", "base_rewards", "clusters", "embeddings"]
+SUPPLIABLE: tuple[Suppliable, ...] = ("correct", "base_rewards", "clusters", "embeddings")
+TEXT_FIELDS = {"prompt", "reference", "responses", "truncated", "verifier", "history"}
+
+
+class Scoring(BaseModel):
+    """How a group was scored."""
+
+    method: dict[str, Any]
+    verifier: dict[str, Any]
+    partitioner: dict[str, Any]
+    fingerprint: str
+    correct_above: float = 0.5
+    reduce: bool = True
+
+    @classmethod
+    def of(cls, reply: ScoreReply, **options: Any) -> "Scoring":
+        """`options` are the request's, of which the reply does not echo all."""
+        return cls(**options | dict(reply))
+
+
+def scored_line(
+    group: Group, scored: ScoredGroup, scoring: Scoring, *, with_text: bool = True, **where: Any
+) -> bytes:
+    """`where` has the step, the split and whatever else places the group."""
+    # Scoring the line again must reuse the columns that were given, and none that was computed.
+    supplied = [name for name in SUPPLIABLE if getattr(group, name) is not None]
+    line = {"format_version": FORMAT_VERSION, "id": scored.id, **where, **scored.model_dump(mode="json")}
+    line |= {"supplied": supplied, "scoring": scoring.model_dump()}
+    if with_text:
+        line |= group.model_dump(mode="json", include=TEXT_FIELDS, exclude_unset=True)
+        line["embeddings"] = scored.embeddings or group.embeddings
+    return json.dumps(line, separators=(",", ":"), allow_nan=False).encode() + b"\n"
