@@ -2,8 +2,12 @@
 
 import argparse
 import os
+import re
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +18,21 @@ from manyways.extras import MissingExtra, needs_extra
 from manyways.wire.validation import unknown_name
 
 if TYPE_CHECKING:
+    from manyways_service.offline.scoring import LazyScorer
     from manyways_service.settings import Settings
 
 _EPILOG = "Each setting is also a variable: --judge-url is MANYWAYS_JUDGE_URL. The flag wins."
+_SCORER_SETTINGS: tuple[str, ...] = (
+    "embedding_",
+    "device",
+    "batch_",
+    "max_text_",
+    "cache_",
+    "workers",
+    "verify_",
+    "sql_",
+)
+_SCORER_SETTINGS += ("reward_model", "judge_", "calibration", "classifier_")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -24,14 +40,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--version", action="version", version=manyways.__version__)
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     # A command reads its own flags, so that this much works without the extra that the command needs.
-    for name, command in {"serve": _serve, "demo": _demo, "calibrate": _calibrate}.items():
+    known = {"serve": _serve, "score": _score, "report": _report, "demo": _demo, "calibrate": _calibrate}
+    for name, command in known.items():
         commands.add_parser(name, help=command.__doc__, add_help=False).set_defaults(command=command)
     chosen, flags = parser.parse_known_args(arguments)
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         with needs_extra("service"):
             chosen.command(flags)
-    except (MissingExtra, manyways.ManywaysError) as error:
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (MissingExtra, manyways.ManywaysError, OSError) as error:
         sys.exit(f"manyways: {error}")
     except ValidationError as error:
         fault = error.errors()[0]
@@ -51,6 +71,110 @@ def _serve(flags: list[str]) -> None:
     serve(_parse(parser, flags)[1])
 
 
+def _score(flags: list[str]) -> None:
+    """Score a file of rollouts, and write a line of JSON for each group."""
+    from manyways_service.offline.command import score_files
+    from manyways_service.offline.flags import options_from, reading_from
+
+    parser = _file_parser("score", _score.__doc__)
+    parser.add_argument(
+        "--out", "-o", type=Path, metavar="FILE", help="Gzipped if it ends in .gz. Default: standard output."
+    )
+    parser.add_argument(
+        "--no-text",
+        action="store_true",
+        help="Leave out the prompts and responses, which `report` would show.",
+    )
+    parser.add_argument(
+        "--include",
+        action="append",
+        choices=("evidence", "similarities", "embeddings"),
+        help="A further column; may be given several times.",
+    )
+    with _parsed_with_scorer(parser, flags) as (chosen, scorer):
+        score_files(
+            chosen.files,
+            chosen.out,
+            reading_from(chosen, parser),
+            options_from(chosen),
+            scorer,
+            not chosen.no_text,
+        )
+
+
+def _report(flags: list[str]) -> None:
+    """Write a page that shows whether a run is collapsing, from a file of rollouts, scored or not."""
+    from manyways_service.offline.flags import options_from, reading_from
+    from manyways_service.report.command import Choices, write_report
+
+    parser = _file_parser("report", _report.__doc__)
+    parser.add_argument(
+        "--out", "-o", type=Path, default=Path("report.html"), metavar="FILE", help="Default: %(default)s."
+    )
+    parser.add_argument("--title", help="Default: the file's name.")
+    parser.add_argument(
+        "--dsdr",
+        choices=("some", "all", "none"),
+        default="some",
+        help="For which groups to work out what DSDR would have paid, which needs slow embeddings. "
+        "Default: some, from the prompts that collapsed most.",
+    )
+    parser.add_argument(
+        "--text-megabytes",
+        type=float,
+        default=150,
+        metavar="X",
+        help="Past this much text, the longest responses lose their middles. Default: %(default)s.",
+    )
+    with _parsed_with_scorer(parser, flags) as (chosen, scorer):
+        if not 0 < chosen.text_megabytes < float("inf"):
+            parser.error("--text-megabytes should be above 0")
+        choices = Choices(chosen.title, chosen.dsdr, int(chosen.text_megabytes * 1e6))
+        write_report(
+            chosen.files, chosen.out, reading_from(chosen, parser), options_from(chosen), scorer, choices
+        )
+
+
+def _file_parser(command: str, description: str | None) -> argparse.ArgumentParser:
+    from manyways_service.offline.flags import add_flags
+
+    parser = argparse.ArgumentParser(
+        f"manyways {command}",
+        usage="%(prog)s FILE [FILE ...] [options]",
+        description=description,
+        epilog=_EPILOG,
+        allow_abbrev=False,
+    )
+    add_flags(parser)
+    return parser
+
+
+@contextmanager
+def _parsed_with_scorer(
+    parser: argparse.ArgumentParser, flags: list[str]
+) -> Iterator[tuple[argparse.Namespace, "LazyScorer"]]:
+    from manyways_service.offline.scoring import LazyScorer
+
+    if find_spec("pydantic_settings"):
+        chosen, settings = _parse(parser, flags, _SCORER_SETTINGS)
+        given = settings.model_dump(exclude_unset=True)
+    else:  # With --url, the client is all that `score` needs.
+        chosen, given = parser.parse_intermixed_args(flags), {}
+    if chosen.url and (ignored := [name for name in given if name in chosen]):
+        parser.error(f"{_flag(ignored[0])} has no effect with --url: give it to `manyways serve`")
+    try:
+        scorer = LazyScorer(chosen.url, given)
+    except ValueError as error:
+        parser.error(str(error))
+    # Like Ctrl-C, so that workers stop and no partial file is left.
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with scorer:
+            yield chosen, scorer
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
 def _calibrate(flags: list[str]) -> None:
     """Fit the builtin partitioner to your own labelled groups, or to your judge's labels."""
     from manyways_service.calibrate.command import calibrate
@@ -59,7 +183,7 @@ def _calibrate(flags: list[str]) -> None:
         "manyways calibrate", description=_calibrate.__doc__, epilog=_EPILOG, allow_abbrev=False
     )
     parser.add_argument(
-        "file", type=Path, help="JSON Lines: a group a line, with prompt, responses and clusters"
+        "file", type=Path, help="Groups with prompt, responses and clusters, in any form that `score` reads."
     )
     parser.add_argument("--out", type=Path, default=Path("calibration.json"), help="Default: %(default)s.")
     parser.add_argument(
@@ -100,12 +224,14 @@ def _parse(
     from manyways_service.settings import Settings
 
     fields = {name: field for name, field in Settings.model_fields.items() if name.startswith(starting)}
+    section = parser.add_argument_group("settings")
     for name, field in fields.items():
         default = "" if field.default is None or field.default_factory else f" Default: {field.default}."
-        parser.add_argument(
+        section.add_argument(
             _flag(name), default=argparse.SUPPRESS, metavar="X", help=f"{field.description}{default}"
         )
-    chosen, unknown = parser.parse_known_args(flags)
+    chosen, unknown = parser.parse_known_intermixed_args(flags)
     if unknown:
-        parser.exit(2, f"manyways: {unknown_name('flag', unknown[0], map(_flag, fields))}\n")
+        known = set(re.findall(r"(?m)^  (--[\w-]+)", parser.format_help()))
+        parser.exit(2, f"manyways: {unknown_name('flag', unknown[0], known)}\n")
     return chosen, Settings(**{name: value for name, value in vars(chosen).items() if name in fields})

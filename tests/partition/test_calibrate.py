@@ -68,7 +68,7 @@ def test_a_judge_can_give_the_labels(tmp_path):
 @pytest.mark.parametrize(
     "line, cause",
     [
-        ("{", "line 3: not a JSON object"),
+        ("{", "line 3: not JSON"),
         ('{"prompt": "", "responses": ["a"]}', "line 3: has no `clusters`"),
         ('{"prompt": "", "responses": ["a"], "clusters": [0, 1]}', "line 3: clusters: Has 2 entries"),
         ("", "too few labelled groups"),

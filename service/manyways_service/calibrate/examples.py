@@ -1,17 +1,20 @@
 """From a file of groups to the examples that are fitted."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from manyways.concurrency import gather_or_cancel
-from manyways.errors import InvalidRequest, Unavailable
+from manyways.errors import Unavailable
+from manyways.rows import BadFile
 from manyways.wire.request import Group, ScoreRequest
-from manyways.wire.validation import validate
 from manyways_service.calibrate.fit import Example
 from manyways_service.engine import Engine
 from manyways_service.features.vectors import unit_rows
+from manyways_service.offline.files import data_files
+from manyways_service.offline.layout import NAMES, NO_COLUMN
+from manyways_service.offline.notes import Notes
+from manyways_service.offline.reading import Reading, read_entries
 from manyways_service.partition import Builtin, Judge
 from manyways_service.partition.evidence import gather_evidence
 from manyways_service.pipeline.plan import make_plan
@@ -19,34 +22,32 @@ from manyways_service.pipeline.work import GroupWork, by_first_appearance
 from manyways_service.records import ComponentFailed
 from manyways_service.settings import Settings
 
+_READ = ("responses", "response", "prompt", "clusters", "group", "step", "split")
+_ONLY_LABELS = Reading({role: [NO_COLUMN] for role in NAMES if role not in _READ})
+
 
 def read_groups(path: Path, need_clusters: bool) -> list[Group]:
-    try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except (OSError, UnicodeError) as error:
-        raise InvalidRequest("invalid_file", f"Could not read {path}: {error}") from None
     groups = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            groups += [_group(line, need_clusters)] if line.strip() else []
-        except ValueError as error:
-            raise InvalidRequest("invalid_file", f"{path}, line {number}: {error}") from None
+    for entry in read_entries(data_files([path]), _ONLY_LABELS, Notes()):
+        group = entry.group
+        if "prompt" not in group.model_fields_set:
+            raise BadFile(
+                entry.source, entry.place, "has no `prompt`, which keeps a problem's groups in one fold"
+            )
+        # In a scored file, these are the labels that someone may have corrected.
+        clusters = entry.scored.clusters if entry.scored else group.clusters
+        if need_clusters and clusters is None:
+            raise BadFile(
+                entry.source,
+                entry.place,
+                "has no `clusters`: label it, or give --judge-url and --judge-model",
+            )
+        groups.append(
+            Group(
+                prompt=group.prompt, responses=group.responses, clusters=list(clusters) if clusters else None
+            )
+        )
     return groups
-
-
-def _group(line: str, need_clusters: bool) -> Group:
-    try:
-        row = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"not a JSON object on one line ({error.msg})") from None
-    if not isinstance(row, dict):
-        raise ValueError("should be an object with `prompt`, `responses` and `clusters`")
-    if "prompt" not in row:
-        raise ValueError("has no `prompt`, which keeps a problem's groups in one fold")
-    if need_clusters and row.get("clusters") is None:
-        raise ValueError("has no `clusters`: label it, or give --judge-url and --judge-model")
-    return validate(Group, {key: row[key] for key in ("prompt", "responses", "clusters") if key in row})
 
 
 async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Example]:

@@ -1,0 +1,165 @@
+"""Values as tables hold them, turned into what the wire types take. A fault is a ValueError."""
+
+import ast
+import io
+import json
+import math
+import re
+import tokenize
+import warnings
+from decimal import Decimal
+from typing import Any
+
+from manyways.integrations.adapter import without_nulls
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True}
+_TRUTHS |= {"false": False, "no": False, "0": False, "0.0": False}
+_NULLS = {"", "nan", "null", "none", "na", "n/a"}
+_MESSAGES = re.compile(r"""\s*\[?\s*\{.*["']role["']\s*:""", re.DOTALL)
+_QUOTED_ITEMS = re.compile(r"""\s*\[\s*["']""")
+# With three digits after it, a comma may mark thousands.
+_DECIMAL_COMMA = re.compile(r"[+-]?(?:0,\d+|\d+,(?!\d{3}$)\d+)(?:[eE][+-]?\d+)?")
+_VALUE_TOKENS = (tokenize.STRING, tokenize.NUMBER, tokenize.NAME)
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def shown(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def structure(text: str) -> Any:
+    """A list or an object that was written into a cell as JSON, or as Python or NumPy prints it."""
+    try:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError:
+            with warnings.catch_warnings(action="error"):
+                return ast.literal_eval(_with_commas(text.strip()))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, tokenize.TokenError):
+        raise ValueError(f"{shown(text)} is not valid JSON") from None
+
+
+def _with_commas(text: str) -> str:
+    """NumPy prints none, and Python would join the strings of ['a' 'b'] into one."""
+    pieces, after_value = [], False
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        if token.string.strip():
+            is_value = token.type in _VALUE_TOKENS
+            pieces += [","] * (after_value and (is_value or token.string in ("[", "{"))) + [token.string]
+            after_value = is_value or token.string in ("]", "}")
+    return "".join(pieces)
+
+
+def listed(value: Any) -> list[Any] | None:
+    if is_empty(value):
+        return None
+    items = structure(value) if isinstance(value, str) and value.lstrip().startswith("[") else value
+    if not isinstance(items, list):
+        raise ValueError(f"should be a list with an entry for each response, not {shown(value)}")
+    return items
+
+
+def chat(value: Any, is_text: bool = False) -> Any:
+    """A prompt or a response."""
+    if is_text and isinstance(value, str) and _MESSAGES.match(value):
+        try:
+            parsed = structure(value)
+        except ValueError:
+            return value
+        messages = parsed if isinstance(parsed, list) else [parsed]
+        return (
+            parsed
+            if all(isinstance(m, dict) and {"role", "content"} <= m.keys() for m in messages)
+            else value
+        )
+    if is_empty(value) and not isinstance(value, str):
+        return None
+    # A column of bare answers is stored as numbers.
+    return str(value) if type(value) in (int, float, Decimal) else value
+
+
+def reference(value: Any, is_text: bool) -> Any:
+    if is_empty(value):
+        return None
+    if isinstance(value, list):
+        return [reference(item, False) for item in value] or None
+    if isinstance(value, dict):
+        raise ValueError(f"is an object, {shown(value)}: name its part, as in --reference-column COLUMN.KEY")
+    if is_text and _QUOTED_ITEMS.match(value):
+        return structure(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+def doubt_about(reference: Any) -> str | None:
+    """A reference in a CSV cell reaches the verifier as it is written, which may not be what was meant."""
+    if isinstance(reference, list):
+        return "a reference that is a list of quoted texts was read as alternatives, of which any is right."
+    if not isinstance(reference, str):
+        return None
+    if re.fullmatch(r"\[.*,.*]", reference.strip()):
+        return 'a reference in brackets was read as one answer. For alternatives, write ["1", "2"].'
+    if _DECIMAL_COMMA.fullmatch(reference.strip()):
+        return "a reference such as 12,5 goes to the verifier as written. If it is a decimal, write 12.5."
+    return None
+
+
+def label(value: Any) -> Any:
+    if is_empty(value):
+        return None
+    if isinstance(value, float):  # As pandas stores a column of integers with a gap.
+        return int(value) if value.is_integer() else str(value)
+    return value.strip() if isinstance(value, str) else value
+
+
+def identifier(value: Any) -> Any:
+    """Unlike a label it is echoed, so its text is kept as it is."""
+    if isinstance(value, str):
+        return value or None
+    value = label(value)
+    return value if value is None or type(value) is int else str(value)
+
+
+def number(value: Any) -> float | None:
+    if is_empty(value) or (isinstance(value, str) and value.strip().lower() in _NULLS):
+        return None
+    text = str(value).strip().replace("\N{MINUS SIGN}", "-").lower()
+    try:
+        result = float(_TRUTHS.get(text, text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text))
+    except ValueError:
+        raise ValueError(f"{shown(value)} is not a plain number, such as 1234.5") from None
+    if not math.isfinite(result):
+        raise ValueError(f"{shown(value)} is not a finite number")
+    return result
+
+
+def step(value: Any) -> int | None:
+    # Not through `number`: 1.000 is a thousand to some spreadsheets.
+    if is_empty(value):
+        return None
+    if not (whole := re.fullmatch(r"(\d+)(?:[.,]00?)?", str(value).strip())):
+        raise ValueError(f"{shown(value)} is not a whole number, such as 1200")
+    return int(whole[1])
+
+
+def truth(value: Any) -> bool | None:
+    text = str(value).strip().lower()
+    if text not in _TRUTHS and text not in _NULLS:
+        raise ValueError(f"{shown(value)} should be true or false")
+    return _TRUTHS.get(text)
+
+
+def spec(value: Any) -> Any:
+    """A component's name, or its object."""
+    if is_empty(value):
+        return None
+    if isinstance(value, str):
+        value = structure(value) if value.lstrip().startswith("{") else value.strip()
+    return without_nulls(value) or None

@@ -1,0 +1,44 @@
+"""`manyways score`."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from manyways.options import Options
+from manyways.rows import BadFile
+from manyways.scored_lines import scored_line
+from manyways_service.offline.files import data_files
+from manyways_service.offline.notes import Notes, say
+from manyways_service.offline.output import check_output, writing
+from manyways_service.offline.progress import with_progress
+from manyways_service.offline.reading import Reading, read_dump
+from manyways_service.offline.scoring import LazyScorer, score_entries
+from manyways_service.offline.summary import Summary
+
+
+def score_files(
+    paths: Sequence[Path],
+    out: Path | None,
+    reading: Reading,
+    options: Options,
+    scorer: LazyScorer,
+    with_text: bool,
+) -> None:
+    files, summary, started = data_files(paths), Summary(), time.monotonic()
+    check_output(out, files)
+    if out and Path(out.name.lower().removesuffix(".gz")).suffix in (".csv", ".tsv", ".parquet", ".html"):
+        raise BadFile(out, None, "the output is JSON Lines: name it .jsonl or .jsonl.gz")
+    with read_dump(files, reading, Notes()) as dump, writing(out) as file:
+        scored = score_entries(dump.entries, scorer, options)
+        # A bar would be drawn over lines that go to the same terminal.
+        for entry in with_progress(scored, "Scoring", dump.responses, bool(out) or not sys.stdout.isatty()):
+            assert entry.scored and entry.scoring
+            file.write(
+                scored_line(entry.group, entry.scored, entry.scoring, with_text=with_text, **entry.where)
+            )
+            file.flush()
+            summary.add(entry)
+    for line in summary.lines():
+        say(line)
+    say(f"{f'Wrote {out}' if out else 'Done'} in {time.monotonic() - started:.1f} s.")

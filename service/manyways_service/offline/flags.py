@@ -1,0 +1,116 @@
+"""The flags that `score` and `report` share."""
+
+import argparse
+import codecs
+from pathlib import Path
+from typing import Any, cast
+
+from manyways.options import Options
+from manyways_service.offline import cells
+from manyways_service.offline.layout import FLAGS, NO_COLUMN
+from manyways_service.offline.reading import Reading
+
+_COLUMN_HELP = {
+    "prompt": "Text or chat messages.",
+    "reference": "The right answer, or a list of them.",
+    "response": "One response: a row a response. Given several times: a row a group, a column a response.",
+    "responses": "A list of responses: a row a group.",
+    "group": "With a row a response, what a group's rows share. Without one, the prompt.",
+    "id": "With a row a group, its id.",
+    "step": "The training step.",
+    "split": "Such as train or eval.",
+    "base_rewards": "Base rewards, in place of 1 and 0. Given several times, the columns are summed.",
+    "correct": "Whether each response is right, in place of the verifier's verdict.",
+    "clusters": "Strategies, in place of the partitioner's.",
+    "embeddings": "Vectors, in place of the encoder's.",
+    "truncated": "Whether each response hit the length limit.",
+    "verifier": "A group's own verifier.",
+    "history": "With a row a group, earlier responses to compare against.",
+    "size": "With a row a group, how many responses it must have.",
+}
+_REPEATABLE = ("response", "responses", "base_rewards")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=Path,
+        metavar="FILE",
+        help="JSON Lines, JSON, CSV or Parquet, gzipped or not; a folder of them; or - for standard input.",
+    )
+    parser.add_argument("--url", help="Use this running service, not a scorer in this process.")
+    scoring = parser.add_argument_group(
+        "scoring", 'Each component is a name, or JSON: {"name": "uniqueness", "alpha": 1}.'
+    )
+    for name, default in {"method": "darling", "verifier": "math", "partitioner": "builtin"}.items():
+        scoring.add_argument(
+            f"--{name}", type=_spec, metavar="X", help=f"Default: {default}, or a scored file's own."
+        )
+    scoring.add_argument(
+        "--correct-above",
+        type=float,
+        metavar="X",
+        help="With no reference, a reward above this is correct. Default: 0.5.",
+    )
+    scoring.add_argument(
+        "--reduce",
+        action=argparse.BooleanOptionalAction,
+        help="Compare responses without their layout and padding. Default: on.",
+    )
+    columns = parser.add_argument_group(
+        "columns",
+        f"Usual names need no flag. a.b reaches into an object, and {NO_COLUMN} turns a column off.",
+    )
+    for role, text in _COLUMN_HELP.items():
+        columns.add_argument(FLAGS[role], dest=f"column_{role}", action="append", metavar="NAME", help=text)
+    files = parser.add_argument_group("files")
+    files.add_argument(
+        "--group-size",
+        type=_count,
+        metavar="N",
+        help="Cut the rows of one prompt into groups of this many, in order.",
+    )
+    files.add_argument("--across-files", action="store_true", help="Let a group's rows be in several files.")
+    files.add_argument(
+        "--step-from-name", action="store_true", help="The step is the last number in a file's name."
+    )
+    files.add_argument(
+        "--encoding", type=_encoding, metavar="NAME", help="Such as cp1252. UTF-8 and UTF-16 need no flag."
+    )
+
+
+def reading_from(chosen: argparse.Namespace, parser: argparse.ArgumentParser) -> Reading:
+    columns = {role: names for role in FLAGS if (names := getattr(chosen, f"column_{role}"))}
+    for role, names in columns.items():
+        if len(names) > 1 and role not in _REPEATABLE:
+            parser.error(f"{FLAGS[role]} can be given only once")
+    return Reading(columns, chosen.group_size, chosen.across_files, chosen.step_from_name, chosen.encoding)
+
+
+def options_from(chosen: argparse.Namespace) -> Options:
+    names = ("method", "verifier", "partitioner", "correct_above", "reduce", "include")
+    return cast(
+        Options, {name: value for name in names if (value := getattr(chosen, name, None)) is not None}
+    )
+
+
+def _spec(text: str) -> Any:
+    try:
+        return cells.structure(text) if text.lstrip().startswith("{") else text
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{error}: put its names in double quotes") from None
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("should be a whole number, 1 or more")
+    return int(text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is no text encoding") from None
+    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name

@@ -1,0 +1,95 @@
+"""Putting a file's groups through a scorer, a batch at a time."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Self
+
+from manyways import Client, ManywaysError
+from manyways.blocking import BlockingScorer
+from manyways.options import Options
+from manyways.rows import BadFile
+from manyways.scored_lines import Scoring
+from manyways_service.offline.entry import Entry
+from manyways_service.offline.notes import say
+
+# Enough to keep a service's workers busy, and few enough for the progress bar to move.
+_BATCH_RESPONSES = 512
+_RETRY_SECONDS = 20
+_SPLIT = "offline"
+
+
+class LazyScorer:
+    """Started on first use, since loading the models takes seconds and a scored file may need none."""
+
+    def __init__(self, url: str | None, settings: dict[str, Any]) -> None:
+        self._settings, self._stack = settings, ExitStack()
+        # Degraded groups are marked and counted, as they are in process, and need not stop the work.
+        self._scorer: BlockingScorer | None = (
+            Client(url, retry_for=_RETRY_SECONDS, max_degraded=1, chunk_responses=128) if url else None
+        )
+
+    def __call__(self) -> BlockingScorer:
+        if self._scorer is None:
+            from manyways_service import Scorer
+
+            say("Loading the embedding model (the first run downloads it)...")
+            self._scorer = self._stack.enter_context(Scorer(**self._settings))
+        return self._scorer
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+
+def options_for(entry: Entry, flags: Options) -> Options:
+    """A group that is scored again keeps the choices that no flag changes."""
+    earlier: Any = entry.scoring.model_dump(exclude={"fingerprint"}) if entry.scoring else {}
+    options: Options = earlier | flags
+    return options
+
+
+def score_entries(
+    entries: Iterable[Entry],
+    scorer: Callable[[], BlockingScorer],
+    flags: Options,
+    keep_scored: bool = False,
+) -> Iterator[Entry]:
+    """In the order given."""
+    batch: list[Entry] = []
+    options, responses = flags, 0
+    for entry in entries:
+        is_kept = keep_scored and entry.scored is not None
+        own = options if is_kept else options_for(entry, flags)
+        if batch and (is_kept or own != options or responses >= _BATCH_RESPONSES):
+            yield from _score(batch, scorer(), options)
+            batch, responses = [], 0
+        if is_kept:
+            yield entry
+            continue
+        if not entry.has_text:
+            raise BadFile(
+                entry.source, entry.place, "was written with --no-text, so it cannot be scored again"
+            )
+        batch.append(entry)
+        options, responses = own, responses + len(entry.group.responses)
+    if batch:
+        yield from _score(batch, scorer(), options)
+
+
+def _score(batch: list[Entry], scorer: BlockingScorer, options: Options) -> list[Entry]:
+    try:
+        # The split keeps these groups out of any run's figures on a shared service.
+        reply = scorer.score([entry.group for entry in batch], **options | Options(split=_SPLIT))
+    except ManywaysError as error:
+        if at := re.match(r"groups\[(\d+)]\.?(.*)", error.field or ""):
+            entry = batch[int(at[1])]
+            raise BadFile(entry.source, entry.place, f"{at[2]}: {error.message}".lstrip(": ")) from None
+        raise
+    scoring = Scoring.of(reply, **options)
+    return [
+        replace(entry, scored=own, scoring=scoring) for entry, own in zip(batch, reply.groups, strict=True)
+    ]

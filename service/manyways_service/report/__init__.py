@@ -1,0 +1,1 @@
+"""`manyways report`: one page that shows whether a run is collapsing."""

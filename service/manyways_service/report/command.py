@@ -1,0 +1,117 @@
+"""`manyways report`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import manyways
+from manyways.extras import MissingExtra
+from manyways.options import Options
+from manyways.rows import BadFile, is_data_file
+from manyways_service.offline.entry import Entry
+from manyways_service.offline.files import data_files
+from manyways_service.offline.notes import Notes, counted, say
+from manyways_service.offline.output import check_output, writing
+from manyways_service.offline.progress import with_progress
+from manyways_service.offline.reading import Reading, read_dump
+from manyways_service.offline.scoring import LazyScorer, score_entries
+from manyways_service.offline.spool import Spool
+from manyways_service.offline.summary import Summary
+from manyways_service.report.details import blocks
+from manyways_service.report.figures import split_figures
+from manyways_service.report.page import write_page
+from manyways_service.report.payouts import DSDR, Payout, cheap_methods, dsdr_payouts, groups_for_dsdr
+from manyways_service.report.survey import Survey
+from manyways_service.report.texts import longest_kept
+
+_SIDE_TRAFFIC = ("check", "rehearsal", "verify")
+
+
+@dataclass(frozen=True)
+class Choices:
+    title: str | None
+    dsdr: Literal["some", "all", "none"]
+    text_characters: int
+
+
+def write_report(
+    paths: Sequence[Path], out: Path, reading: Reading, options: Options, scorer: LazyScorer, choices: Choices
+) -> None:
+    files, notes, summary = data_files(paths), Notes(), Summary()
+    check_output(out, files)
+    if is_data_file(out):
+        raise BadFile(out, None, "the report is a page: name it .html")
+    with Spool[Entry]() as spool:
+        survey = Survey(spool)
+        with read_dump(files, reading, notes) as dump:
+            # Any choice of how to score, or of what to score by, asks for new scores.
+            entries = score_entries(
+                _rollouts(dump.entries, notes), scorer, options, not (options or reading.columns)
+            )
+            for entry in with_progress(
+                entries, "Scoring" if dump.unscored or options else "Reading", dump.responses
+            ):
+                survey.add(entry)
+                summary.add(entry)
+        notes.say_tallies()
+        if not survey.groups:
+            raise BadFile(paths[0], None, "has no rollouts, only a trainer's checks")
+        for line in summary.lines():
+            say(line)
+        splits = [{"name": name, **split_figures(groups)} for name, groups in survey.splits.items()]
+        splits.sort(key=lambda split: -split["overall"]["responses"])
+        dsdr = _dsdr(survey, splits, scorer, choices, notes)
+        if longest := longest_kept(survey.text_lengths, choices.text_characters):
+            notes.once(f"Texts over {longest:,} characters lose their middles: see --text-megabytes.")
+        data = {
+            "title": choices.title or ", ".join(_name(path) for path in paths[:3]) + ", …" * (len(paths) > 3),
+            "version": manyways.__version__,
+            "components": summary.components,
+            "methods": [*cheap_methods(), DSDR],
+            "notes": notes.said,
+            "cautions": list(summary.cautions()),
+            "splits": splits,
+            "labels": survey.prompt_labels(),
+            "ids": survey.ids,
+            "steps": [group.step for group in survey.groups],
+            "effective": [group.effective and round(group.effective, 2) for group in survey.groups],
+            "has_text": any(group.length for group in survey.groups),
+        }
+        with writing(out) as file:
+            write_page(file, data, blocks(survey, dsdr, longest))
+    if out.is_file():
+        say(f"Wrote {out} ({out.stat().st_size / 1e6:.2f} MB). Open it in a browser.")
+
+
+def _name(path: Path) -> str:
+    return "Standard input" if str(path) == "-" else path.resolve().name
+
+
+def _rollouts(entries: Iterable[Entry], notes: Notes) -> Iterator[Entry]:
+    for entry in entries:
+        if (split := entry.where["split"]) in _SIDE_TRAFFIC:
+            notes.tally("group", f"of the split {split!r}, a trainer's side traffic, and left out.")
+        else:
+            yield entry
+
+
+def _dsdr(
+    survey: Survey, splits: list[dict[str, Any]], scorer: LazyScorer, choices: Choices, notes: Notes
+) -> dict[int, Payout]:
+    numbers = [] if choices.dsdr == "none" else groups_for_dsdr(survey, splits, choices.dsdr == "all")
+    if not numbers:
+        return {}
+    if choices.dsdr == "some" and len(numbers) < len(survey.groups):
+        notes.once(
+            f"What DSDR would have paid needs embeddings, which are slow, so it is worked out for "
+            f"{len(numbers):,} of {counted(len(survey.groups), 'group')}. See --dsdr."
+        )
+    paid: dict[int, Payout] = {}
+    try:
+        paid.update(dsdr_payouts(survey, numbers, scorer))
+    except (manyways.ManywaysError, MissingExtra) as error:
+        if choices.dsdr == "all":
+            raise
+        notes.once(f"DSDR was worked out for only {counted(len(paid), 'group')}: {error}")
+    return paid

@@ -1,0 +1,106 @@
+"""What each method would have paid, by the service's own method code."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from typing import Any
+
+import numpy as np
+
+from manyways import Group, ScoredGroup
+from manyways.blocking import BlockingScorer
+from manyways.options import Options
+from manyways_service.methods import METHODS, Method, Outcomes
+from manyways_service.offline.entry import Entry
+from manyways_service.offline.progress import with_progress
+from manyways_service.offline.scoring import score_entries
+from manyways_service.report.survey import Survey
+
+Payout = tuple[list[float], list[float]]
+"""Rewards and advantages."""
+
+DSDR = "dsdr"
+_SOME_TOKENS = 100_000
+_CHARACTERS_A_TOKEN, _TOKENS_A_TEXT = 3, 24
+
+
+@functools.cache
+def cheap_methods() -> dict[str, Method]:
+    """Those that need no text, with their default parameters."""
+    plain = [name for name, schema in METHODS.schemas().items() if not schema.get("required")]
+    methods = {name: METHODS.resolve(name, "method") for name in plain}
+    return {name: method for name, method in methods.items() if method.needs <= {"clusters"}}
+
+
+def payouts(scored: ScoredGroup) -> dict[str, Payout]:
+    if None in scored.correct:
+        return {}
+    clusters = tuple(scored.clusters) if scored.clusters else None
+    return _payouts(tuple(scored.base_rewards), tuple(map(bool, scored.correct)), clusters)
+
+
+@functools.lru_cache(4096)
+def _payouts(
+    rewards: tuple[float, ...], correct: tuple[bool, ...], clusters: tuple[int, ...] | None
+) -> dict[str, Payout]:
+    group = Outcomes(
+        np.array(rewards, np.float64), np.array(correct), np.array(clusters, np.int64) if clusters else None
+    )
+    scores = {name: method(group) for name, method in cheap_methods().items() if clusters or not method.needs}
+    return {
+        name: (rounded(own.rewards.tolist()), rounded(own.advantages.tolist()))
+        for name, own in scores.items()
+    }
+
+
+def rounded(values: Iterable[float]) -> list[float]:
+    return [round(value, 4) + 0.0 for value in values]
+
+
+def groups_for_dsdr(survey: Survey, splits: Sequence[dict[str, Any]], every_one: bool) -> list[int]:
+    """The last and first groups of the prompts at the top of each split, and then others, within a budget."""
+    ranked = [
+        own["groups"] for row in zip_longest(*(split["prompts"] for split in splits)) for own in row if own
+    ]
+    ends = (number for groups in ranked for number in (groups[-1], groups[0]))
+    chosen: list[int] = []
+    tokens = 0.0
+    for number in dict.fromkeys(chain(ends, chain.from_iterable(ranked))):
+        figures = survey.groups[number]
+        if figures.correct is None:
+            continue
+        entry = survey.entry(number)
+        if not entry.has_text or (entry.scoring and entry.scoring.method.get("name") == DSDR):
+            continue
+        tokens += figures.size * (figures.length / _CHARACTERS_A_TOKEN + _TOKENS_A_TEXT)
+        if chosen and tokens > _SOME_TOKENS and not every_one:
+            break
+        chosen.append(number)
+    return chosen
+
+
+def dsdr_payouts(
+    survey: Survey, numbers: Sequence[int], scorer: Callable[[], BlockingScorer]
+) -> Iterator[tuple[int, Payout]]:
+    options = Options(method=DSDR, verifier="math", partitioner="none")
+    scored = score_entries((_as_judged(survey.entry(number)) for number in numbers), scorer, options)
+    responses = sum(survey.groups[number].size for number in numbers)
+    for number, entry in zip(numbers, with_progress(scored, "Embedding for DSDR", responses), strict=True):
+        assert entry.scored
+        yield number, (rounded(entry.scored.rewards), rounded(entry.scored.advantages))
+
+
+def _as_judged(entry: Entry) -> Entry:
+    """With its verdicts supplied, so that no verifier runs."""
+    group, scored = entry.group, entry.scored
+    assert scored
+    judged = Group(
+        prompt=group.prompt,
+        responses=group.responses,
+        truncated=group.truncated,
+        embeddings=group.embeddings,
+        correct=list(map(bool, scored.correct)),
+        base_rewards=scored.base_rewards,
+    )
+    return replace(entry, group=judged)

@@ -1,0 +1,72 @@
+"""What is remembered of each scored group, while its text waits on disk."""
+
+import hashlib
+from array import array
+from collections import defaultdict
+from statistics import fmean
+
+from manyways_service.offline.entry import Entry
+from manyways_service.offline.spool import Spool
+from manyways_service.report.figures import GroupFigures
+from manyways_service.report.texts import Labels, chat_text, question
+
+
+class Survey:
+    def __init__(self, spool: Spool[Entry]) -> None:
+        self._spool = spool
+        self._offsets = array("q")
+        self._prompts: dict[object, int] = {}
+        self._first_groups: list[int] = []
+        self._labels = Labels()
+        self.groups: list[GroupFigures] = []
+        self.splits: dict[str, list[GroupFigures]] = defaultdict(list)
+        self.text_lengths = array("q")
+        self.ids: list[str | None] = []
+
+    def add(self, entry: Entry) -> None:
+        scored, group = entry.scored, entry.group
+        assert scored
+        lengths, prompt = [len(chat_text(response)) for response in group.responses], chat_text(group.prompt)
+        is_judged = None not in scored.correct
+        figures = GroupFigures(
+            number=len(self.groups),
+            prompt=self._prompt_number(entry, prompt),
+            step=entry.where["step"],
+            size=len(lengths),
+            correct=scored.correct.count(True) if is_judged else None,
+            strategies=scored.stats.distinct_strategies,
+            correct_strategies=scored.stats.distinct_correct_strategies,
+            effective=scored.stats.effective_strategies,
+            largest=scored.stats.largest_cluster_share,
+            collapsed=scored.stats.collapsed,
+            no_signal=not any(scored.advantages) if is_judged else None,
+            length=fmean(lengths),
+        )
+        self.groups.append(figures)
+        self.ids.append(None if scored.id is None else str(scored.id))
+        self.splits[str(entry.where["split"] or "")].append(figures)
+        self.text_lengths.extend([len(prompt), *lengths])
+        self._offsets.append(self._spool.append(entry))
+
+    def entry(self, number: int) -> Entry:
+        return self._spool.read(self._offsets[number])
+
+    def prompt_labels(self) -> list[str]:
+        groups = (self.entry(number).group for number in self._first_groups)
+        return [
+            self._labels.of(question(group.prompt))
+            or (f"Group {number + 1}" if group.id is None else str(group.id))
+            for number, group in zip(self._first_groups, groups, strict=True)
+        ]
+
+    def _prompt_number(self, entry: Entry, prompt: str) -> int:
+        """Ids often change from step to step, so a prompt is known by its text where it has any."""
+        group = entry.group
+        key: object = len(self.groups) if group.id is None else ("id", group.id)
+        if prompt:
+            key = hashlib.blake2b(ascii((prompt, str(group.reference))).encode(), digest_size=16).digest()
+        if key not in self._prompts:
+            self._prompts[key] = len(self._prompts)
+            self._first_groups.append(len(self.groups))
+            self._labels.see(question(group.prompt))
+        return self._prompts[key]

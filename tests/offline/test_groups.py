@@ -1,0 +1,206 @@
+"""How rows become groups."""
+
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import numpy
+import pandas
+import pytest
+
+from manyways.rows import BadFile
+from manyways_service.offline.files import data_files
+from manyways_service.offline.notes import Notes
+from manyways_service.offline.reading import Reading, read_dump
+
+GROUPS = [
+    {"id": "a", "prompt": "6 × 7?", "reference": "42", "responses": ['It\'s "42"', "\\boxed{41}\nNo"]},
+    {"id": "b", "prompt": "2 + 5?", "reference": "7", "responses": ["A: 7", "[7]"]},
+]
+FRAME = pandas.DataFrame(GROUPS)
+LONG = FRAME.explode("responses").rename(columns={"responses": "response"})
+
+
+def read(*paths, **options):
+    notes = Notes()
+    with read_dump(data_files(paths), Reading(**options), notes) as dump:
+        return list(dump.entries), "\n".join(notes.said)
+
+
+def groups(*paths, **options):
+    return [entry.group.model_dump(exclude_unset=True) for entry in read(*paths, **options)[0]]
+
+
+def responses(*paths, **options):
+    return ["".join(group["responses"]) for group in groups(*paths, **options)]
+
+
+def rows(prompts, **columns):
+    """Each response is a letter: a, b, c..."""
+    return [
+        {"prompt": prompt, "response": chr(97 + at), **{name: own[at] for name, own in columns.items()}}
+        for at, prompt in enumerate(prompts)
+    ]
+
+
+def with_responses(change):
+    return FRAME.assign(responses=FRAME.responses.map(change))
+
+
+SAVERS = {
+    "groups.parquet": FRAME.to_parquet,
+    "python.csv": FRAME.to_csv,
+    "json.csv": with_responses(json.dumps).to_csv,
+    "numpy.csv": with_responses(lambda own: numpy.array(own, object)).to_csv,
+    "json.parquet": with_responses(json.dumps).to_parquet,
+    "wide.csv": FRAME.assign(response_10=FRAME.responses.str[1], response_9=FRAME.responses.str[0])
+    .drop(columns="responses")
+    .to_csv,
+    "long.csv": LONG.to_csv,
+    "exploded.csv": FRAME.explode("responses").to_csv,
+    "long.parquet": LONG.to_parquet,
+    "interleaved.json": lambda path: LONG.iloc[[0, 2, 1, 3]].to_json(path, orient="records"),
+    "renamed.csv": LONG.set_axis(["Group ID", " QUESTION", "groundTruth", "Completion"], axis=1).to_csv,
+    "sparse.csv": LONG.assign(prompt=["6 × 7?", "", "2 + 5?", ""], reference=[42, "", 7, ""]).to_csv,
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_every_layout_gives_the_same_groups(tmp_path, name):
+    SAVERS[name](tmp_path / name)
+    assert groups(tmp_path / name) == GROUPS
+
+
+def test_rows_group_by_step_and_prompt_in_the_order_of_their_first_rows(write):
+    entries, said = read(write("a.jsonl", rows("qpqpqq", step=[2, 2, 1, 2, 2, 1])))
+    assert [(entry.where["step"], entry.where["rows"]) for entry in entries] == [
+        (2, [0, 4]),
+        (2, [1, 3]),
+        (1, [2, 5]),
+    ]
+    assert "grouped by their prompt within a step" in said
+
+
+def test_a_group_column_keeps_two_draws_of_one_prompt_apart(write):
+    assert responses(write("a.jsonl", rows("pppp", group=[0, 1, 0, 1]))) == ["ac", "bd"]
+    assert responses(write("a.jsonl", rows("pp", group=[0, 1]))) == ["a", "b"]
+    assert len(groups(write("a.jsonl", [GROUPS[0]] * 2))) == 2
+
+
+def test_an_id_that_numbers_the_rows_does_not_group_them(write):
+    path = write("a.jsonl", rows("ppqq", id=[1, 2, 3, 4]))
+    assert responses(path) == ["ab", "cd"] and "'id' never repeats" in read(path)[1]
+
+
+def test_an_id_that_numbers_a_prompts_samples_is_refused_until_a_flag_settles_it(write):
+    path = write("a.jsonl", rows("ppqq", id=[0, 1, 0, 1]))
+    with pytest.raises(BadFile, match=r"line 3: has the 'id' of line 1, but the prompt 'q', not 'p'"):
+        read(path)
+    assert responses(path, columns={"group": ["none"]}) == ["ab", "cd"]
+    assert responses(path, columns={"group": ["prompt"]}) == ["ab", "cd"]
+
+
+def test_a_prompt_that_may_have_come_twice_is_pointed_out_and_can_be_cut(write):
+    path = write("a.jsonl", rows("ppqqpprr"))
+    assert responses(path) == ["abef", "cd", "gh"] and "give --group-size 2" in read(path)[1]
+    assert responses(path, group_size=2) == ["ab", "cd", "ef", "gh"]
+    assert "3 groups: short of --group-size 3" in read(path, group_size=3)[1]
+
+
+def test_one_prompt_with_two_references_is_two_groups(write):
+    path = write("a.jsonl", rows("pppp", reference=[1, 2, 1, 2]))
+    assert responses(path) == ["ac", "bd"] and "different reference" in read(path)[1]
+
+
+def test_files_come_in_number_order_and_are_grouped_apart_unless_they_are_shards(write, tmp_path):
+    for step in (10, 9):
+        write(f"run2/step_{step}.jsonl", rows("pp"))
+    entries, said = read(tmp_path / "run2")
+    assert [Path(entry.where["file"]).name for entry in entries] == ["step_9.jsonl", "step_10.jsonl"]
+    assert "--step-from-name" in said and "--across-files" in said
+    assert [entry.where["step"] for entry in read(tmp_path / "run2", step_from_name=True)[0]] == [9, 10]
+    assert responses(tmp_path / "run2", across_files=True) == ["abab"]
+
+
+def test_supplied_columns_are_read_from_text(write):
+    table = "prompt;response;is_correct;base_reward;cluster;finish_reason;step\n"
+    table += "p;a;TRUE;0,5;x;stop;3.0\np;b;0;-1;y;length;3\n"
+    supplied = {
+        "correct": [True, False],
+        "base_rewards": [0.5, -1],
+        "clusters": ["x", "y"],
+        "truncated": [False, True],
+    }
+    assert groups(write("a.csv", table)) == [{"prompt": "p", "responses": ["a", "b"], **supplied}]
+
+
+def test_references_keep_their_meaning(write, tmp_path):
+    cells = ["007", "1.50", "[1, 2]", '["a", "b"]', ""]
+    pandas.DataFrame(rows("pqrst", reference=cells)).to_csv(tmp_path / "a.csv")
+    assert [g.get("reference") for g in groups(tmp_path / "a.csv")] == [
+        "007",
+        "1.50",
+        "[1, 2]",
+        ["a", "b"],
+        None,
+    ]
+    assert "in brackets was read as one answer" in read(tmp_path / "a.csv")[1]
+    pandas.DataFrame(rows("p", reference=[Decimal("1.50")])).to_parquet(tmp_path / "a.parquet")
+    assert groups(tmp_path / "a.parquet")[0]["reference"] == "1.50"
+    path = write("a.jsonl", rows("pqr", reference=[0, 2.5, float("nan")]))
+    assert [group.get("reference") for group in groups(path)] == [0, 2.5, None]
+
+
+def test_chat_messages_survive_a_csv_and_other_json_stays_text(tmp_path):
+    chat = [{"role": "user", "content": "Hi"}]
+    pandas.DataFrame([{"prompt": chat, "response": '{"role": "admin"}'}]).to_csv(tmp_path / "a.csv")
+    (group,) = (entry.group for entry in read(tmp_path / "a.csv")[0])
+    assert group.prompt[0].text == "Hi" and group.responses == ['{"role": "admin"}']
+
+
+def test_flags_name_columns_reach_into_objects_and_sum_rewards(write):
+    row = {"q": "p", "text": "a", "meta": {"gold": 3}, "answer": 9, "r1": 1, "r2": 0.5}
+    columns = {
+        "prompt": ["q"],
+        "response": ["TEXT"],
+        "reference": ["meta.gold"],
+        "base_rewards": ["r1", "r2"],
+    }
+    expected = {"prompt": "p", "responses": ["a"], "reference": 3, "base_rewards": [1.5]}
+    assert groups(write("a.jsonl", [row]), columns=columns) == [expected]
+    with pytest.raises(BadFile, match=r"--prompt-column: Unknown column 'txt'\. Did you mean 'text'"):
+        read(write("a.jsonl", [row]), columns=columns | {"prompt": ["txt"]})
+
+
+def test_a_files_own_reward_judges_only_where_there_is_no_reference(write):
+    first, second = groups(write("a.jsonl", rows("pq", reference=[1, None], reward=[0.2, 0.9])))
+    assert "base_rewards" not in first and second["base_rewards"] == [0.9]
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        ([], "no rows"),
+        ([{"text": "a"}], "line 1: no column of responses among 'text'"),
+        ([{"output": "a", "completion": "b"}], "line 1: both 'completion' and 'output' .*--response-column"),
+        (rows("p", gold=[1], ground_truth=[2]), "line 1: both .*--reference-column"),
+        (rows("p", reference=[{"a": 1}]), "line 1: 'reference': is an object"),
+        (rows("p", Step=[1], STEP=[2]), "line 1: .*differ only in how they are written"),
+        ([GROUPS[0], {"responses": []}], "line 2: 'responses': has no responses"),
+        ([GROUPS[0], {"responses": ["a", None]}], "line 2: .*a response is missing"),
+        ([GROUPS[0], {"responses": "a"}], "line 2: 'responses': should be a list"),
+        ([GROUPS[0], {"responses": ["a"], "correct": [1, 0]}], "line 2: correct: Has 2 entries"),
+        ([GROUPS[0], *rows("p")], "line 2: .*mixed"),
+        (rows(["p", ""]), "line 2: has no prompt"),
+        (rows("pp", group=[1, None]), "line 2: has nothing in 'group'"),
+        (rows("pp", step=[1, None]), "line 2: has no step"),
+        (rows("pp", step=[1, "1.000"]), "line 2: 'step': '1.000' is not a whole number"),
+        (rows("pp", correct=[True, None]), "line 2: correct: has no value"),
+        (rows("pp", correct=[True, 0.5]), "line 2: 'correct': 0.5 should be true or false"),
+        (rows("p", base_reward=["1,234"]), "line 1: .*not a plain number"),
+        ([*rows("pp", id=[1, 1]), {"id": "Total", "response": ""}], "line 3: .*row of totals"),
+    ],
+)
+def test_a_bad_row_stops_the_reading_and_is_named(write, content, cause):
+    with pytest.raises(BadFile, match=f"a.jsonl.*{cause}"):
+        read(write("a.jsonl", content))

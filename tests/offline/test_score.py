@@ -1,0 +1,160 @@
+"""`manyways score`, and the form that it stores."""
+
+import gzip
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from manyways import ScoredGroup
+from manyways_service.offline.notes import Notes
+from manyways_service.offline.reading import Reading, read_entries
+from support.server import COMMAND, wait_until
+
+VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
+EXAMPLE = Path(__file__).parents[2] / "examples/rollouts.jsonl"
+GROUP = {"id": "q", "prompt": "6 × 7?", "reference": 42, "responses": ["A: 42", "A: 42", "A: 6 * 7", "A: 41"]}
+
+
+def reply_columns(line):
+    return ScoredGroup(**{name: line[name] for name in ScoredGroup.model_fields})
+
+
+def test_in_process_and_from_a_pipe_it_gives_what_the_service_does(score):
+    result = subprocess.run(
+        [*COMMAND, "score", "-", "--workers", "1"],
+        input=gzip.compress(EXAMPLE.read_bytes()),
+        capture_output=True,
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stderr
+    assert [json.loads(line) for line in result.stdout.splitlines()] == score(EXAMPLE)[0]
+
+
+def test_lines_are_the_replys_groups_in_order_across_batches(score, write, scorer):
+    groups = [GROUP | {"id": number, "reference": 41 + number % 2} for number in range(140)]
+    method = {"name": "uniqueness", "alpha": 1}
+    lines, said = score(write("a.jsonl", groups), "--method", json.dumps(method), "--partitioner", "answer")
+    assert list(map(reply_columns, lines)) == scorer.score(groups, method=method, partitioner="answer").groups
+    assert "140 groups, 560 responses; method uniqueness" in said and "accuracy 37.5%" in said
+
+
+def test_with_a_url_it_needs_only_the_client(server, write):
+    absent = ["torch", "numpy", "rich", "pydantic_settings", "pyarrow", "jinja2"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
+    code += "from manyways_service.cli import main; main()"
+    command = [sys.executable, "-c", code, "score", write("a.jsonl", [GROUP]), "--url", server.url]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert json.loads(result.stdout)["correct"] == [True, True, False, False], result.stderr
+
+
+def test_a_terminal_gets_a_progress_bar(server, write, tmp_path):
+    ours, theirs = pty.openpty()
+    command = [
+        *COMMAND,
+        "score",
+        write("a.jsonl", [GROUP]),
+        "--url",
+        server.url,
+        "--out",
+        tmp_path / "out.jsonl",
+    ]
+    shown = b""
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}), suppress(OSError):
+        os.close(theirs)
+        while more := os.read(ours, 4096):
+            shown += more
+    os.close(ours)
+    assert b"Scoring" in shown and b"4/4" in shown
+
+
+def test_scoring_again_recomputes_all_but_what_was_supplied_and_keeps_other_choices(score, write, tmp_path):
+    source, out = write("a.jsonl", [GROUP | {"base_rewards": [2, 2, 1, 0]}]), tmp_path / "out.jsonl.gz"
+    assert score(source, "--partitioner", "answer", "--out", out)[0] == []
+    assert (
+        score(out, "--method", "rarity")[0]
+        == score(source, "--method", "rarity", "--partitioner", "answer")[0]
+    )
+    (line,), _ = score(out, "--partitioner", "none", "--method", "grpo")
+    assert line["clusters"] is None and line["base_rewards"] == [2, 2, 1, 0]
+
+
+def test_no_text_leaves_it_out(score, write, tmp_path):
+    score(write("a.jsonl", [GROUP]), "--no-text", "--out", tmp_path / "out.jsonl")
+    assert not json.loads((tmp_path / "out.jsonl").read_text()).keys() & {"prompt", "responses", "reference"}
+    with pytest.raises(SystemExit, match="line 1: was written with --no-text"):
+        score(tmp_path / "out.jsonl")
+
+
+def test_version_1_opens_whole():
+    stored = [json.loads(line) for line in VERSION_1.read_text().splitlines()]
+    entries = list(read_entries([VERSION_1], Reading(), Notes()))
+    assert [entry.scored for entry in entries] == list(map(reply_columns, stored))
+    assert [entry.scoring.model_dump() for entry in entries] == [line["scoring"] for line in stored]
+    first, second = entries
+    assert (first.where["step"], first.where["split"], first.group.reference) == (7, "train", 42)
+    assert first.group.responses == GROUP["responses"] and first.group.clusters is None
+    assert second.group.base_rewards == [0.9, 0.1] and second.group.responses[0].thinking == "Hm."
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [({"format_version": 2}, "needs a newer manyways"), ({"rewards": [1]}, "rewards: has 1 entries")],
+)
+def test_a_stored_line_that_cannot_be_trusted_is_refused(score, write, change, cause):
+    with pytest.raises(SystemExit, match=f"line 1: .*{cause}"):
+        score(write("a.jsonl", [json.loads(VERSION_1.read_text().splitlines()[0]) | change]))
+
+
+def test_groups_that_cannot_be_judged_are_counted_and_text_cannot_steer_the_terminal(score, write):
+    (line,), said = score(write("a\x1b[2J.jsonl", [{"responses": ["A: \ud800\x1b[2J", "b"]}]))
+    assert line["correct"] == [None, None] and "1 group could not be judged" in said
+    assert "a\\x1b[2J.jsonl, line 1" in said and "\x1b" not in said
+
+
+@pytest.mark.parametrize(
+    "second, flags, cause",
+    [
+        ({"responses": 5}, [], "a.jsonl, line 2: 'responses'"),
+        (GROUP | {"verifier": "maths"}, [], "a.jsonl, line 2: verifier: .*Did you mean 'math'"),
+        (GROUP, ["--method", "darlin"], "Did you mean 'darling'"),
+        (GROUP, ["--out", "a.jsonl"], "is also an input"),
+        (GROUP, ["--out", "nowhere/out.jsonl"], "cannot be written"),
+        (GROUP, ["--out", "out.csv"], "the output is JSON Lines"),
+        (GROUP, ["--group-size", "8"], "line 1: size: The group should have 8"),
+    ],
+)
+def test_a_failure_names_its_cause_and_leaves_the_files_alone(
+    score, write, tmp_path, monkeypatch, second, flags, cause
+):
+    monkeypatch.chdir(tmp_path)
+    before = {
+        path: path.read_bytes() for path in (write("a.jsonl", [GROUP, second]), write("out.jsonl", "mine"))
+    }
+    with pytest.raises(SystemExit, match=cause):
+        score("a.jsonl", "--out", "out.jsonl", *flags)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_the_old_output(server, write, tmp_path, stop):
+    source, out = write("a.jsonl", [GROUP] * 5000), write("out.jsonl", "mine")
+    partial = tmp_path / "out.jsonl.partial"
+    command = [*COMMAND, "score", source, "--url", server.url, "--partitioner", "answer", "--out", out]
+    # A job in the background of a shell would inherit an ignored SIGINT.
+    with subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        wait_until(lambda: partial.exists() and partial.stat().st_size)
+        process.send_signal(stop)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 128 + stop and out.read_text() == "mine" and not partial.exists()
