@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import cycle
+from itertools import count
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
@@ -25,17 +25,17 @@ def enlarge(scored: Path, out: Path, responses: int) -> None:
     """Repeats the file's groups as a run over several epochs of distinct prompts."""
     lines = [json.loads(line) for line in scored.read_bytes().splitlines()]
     with out.open("w", encoding="utf-8") as file:
-        for number, line in enumerate(cycle(lines)):
+        for number in count():
             if responses <= 0:
                 return
             prompt = number % (GROUPS_A_STEP * STEPS_AN_EPOCH)
+            line = lines[prompt % len(lines)]
             changes = {
                 "id": number,
                 "step": number // GROUPS_A_STEP,
                 "prompt": f"Problem {prompt}: {line['prompt']}",
             }
-            # The same prompt needs the same reference to be known again.
-            file.write(json.dumps(line | changes | {"reference": prompt}) + "\n")
+            file.write(json.dumps(line | changes) + "\n")
             responses -= len(line["responses"])
 
 

@@ -188,7 +188,7 @@ def test_a_files_own_reward_judges_only_where_there_is_no_reference(write):
         (rows("p", Step=[1], STEP=[2]), "line 1: .*differ only in how they are written"),
         ([GROUPS[0], {"responses": []}], "line 2: 'responses': has no responses"),
         ([GROUPS[0], {"responses": ["a", None]}], "line 2: .*a response is missing"),
-        ([GROUPS[0], {"responses": "a"}], "line 2: 'responses': should be a list"),
+        ([GROUPS[0], GROUPS[1] | {"responses": "a"}], "line 2: 'responses': should be a list"),
         ([GROUPS[0], {"responses": ["a"], "correct": [1, 0]}], "line 2: correct: Has 2 entries"),
         ([GROUPS[0], *rows("p")], "line 2: .*mixed"),
         (rows(["p", ""]), "line 2: has no prompt"),

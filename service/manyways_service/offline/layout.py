@@ -80,6 +80,12 @@ class Layout:
             for role in self.columns
             if role not in ("group", "logged_rewards", "advantage")
         ]
+        if "logged_rewards" in self.columns and not self.columns.keys() & {
+            "correct",
+            "base_rewards",
+            "verdicts",
+        }:
+            found.append(f"rewards from {self.name('logged_rewards')} only where there is no reference")
         unused = f" Not used: {', '.join(map(repr, self.unused))}." if self.unused else ""
         return f"{kind}, a row a {_holds(self.shape)}: {'; '.join(found)}.{unused}"
 
@@ -122,6 +128,10 @@ def recognise(row: Row, chosen: Chosen) -> Layout:
             # The prompt or the id may well be what groups the rows.
             free = {path for path in taken if role != "prompt" or path not in _named(row, "group", chosen)}
             columns[role] = _usual(row, role, free)
+    if kind == "verl":  # A reward function's extra columns may have a `reward` too.
+        columns["logged_rewards"] = [
+            path for path in [_find(row.cells, "score")] if path and path not in taken
+        ]
     if kind == "TRL":
         columns |= _trl_columns(row, columns)
     columns = {role: paths for role, paths in columns.items() if paths}
