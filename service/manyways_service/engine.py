@@ -1,36 +1,52 @@
 """What requests share: the models and their queues, the judge, the workers and the compute threads."""
 
 import asyncio
+import contextlib
+import contextvars
+import gc
 import hashlib
 import json
 import logging
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import psutil
 
 import manyways
 from manyways.concurrency import gather_or_cancel
 from manyways.errors import Unavailable
 from manyways_service.calibration import load_calibration
-from manyways_service.features import loading
 from manyways_service.features.batcher import Batcher
 from manyways_service.features.classifier_queue import ClassifierQueue
+from manyways_service.features.static import StaticEmbedder
+from manyways_service.lots import lots
 from manyways_service.methods import METHODS
 from manyways_service.metrics import Metrics
 from manyways_service.partition import PARTITIONERS
-from manyways_service.records import Arguments, Classified, Embedded, Exchange, Form, Result
+from manyways_service.reading import warm_up as warm_up_reader
+from manyways_service.records import Arguments, Classified, Embedded, Exchange, Form, OverBudget, Result
 from manyways_service.remote.classifier import ClassifierClient
 from manyways_service.remote.judge import JudgeClient
 from manyways_service.settings import Settings
+from manyways_service.turns import Slots
 from manyways_service.verify import VERIFIERS, warm_up
 from manyways_service.workers.pool import WorkerPool
 from manyways_service.workers.results import ResultCache
 
+if TYPE_CHECKING:
+    from manyways_service.features.loading import Models
+
 logger = logging.getLogger(__name__)
 
+# More would only take the interpreter's lock from the event loop.
+_THREADS = 2
+_STATIC_LOT_CHARACTERS = 2**17
 _DARLING_TEMPLATE = "<|im_start|>{a}<|im_end|>{b}<|im_end|>"
 _SETTINGS_THAT_CHANGE_SCORES = {
     "max_text_tokens",
+    "static_embeddings",
     "verify_seconds",
     "verify_memory_bytes",
     "sql_seconds",
@@ -54,8 +70,10 @@ class Engine:
         self.workers = WorkerPool(
             settings.workers, settings.verify_seconds, settings.verify_memory_bytes, warm_up
         )
+        self.readers = WorkerPool(settings.workers, 0, 0, warm_up_reader)
         self._results = ResultCache(self.workers, settings.cache_bytes // 8)
         self.device: str | None = None
+        self.precision: str | None = None
         self.fingerprint = ""
         self.components = {
             "methods": METHODS.schemas(),
@@ -63,21 +81,26 @@ class Engine:
             "partitioners": PARTITIONERS.schemas(),
         }
         self._batcher: Batcher | None = None
+        self._static: StaticEmbedder | None = None
         self._rewards: ClassifierQueue | None = None
         self._judge = JudgeClient(settings.judge_url, settings) if settings.judge_url else None
         self._pairs: ClassifierQueue | ClassifierClient | None = None
         if settings.classifier_url:
             self._pairs = ClassifierClient(settings.classifier_url, settings)
         self.calibration = load_calibration(settings.calibration)
-        # More would only take the interpreter's lock from the event loop.
-        self._threads = ThreadPoolExecutor(2, thread_name_prefix="manyways-compute")
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="manyways-compute")
+        self._thread_slots = Slots(_THREADS)
+        self.metrics.queued.labels("verifiers").set_function(lambda: self.workers.waiting)
+        self.metrics.queued.labels("readers").set_function(lambda: self.readers.waiting)
 
-    async def start(self) -> None:
-        await gather_or_cancel([self.workers.start(), self._start_models()])
+    async def start(self, owns_process: bool = False) -> None:
+        """Only in a process of its own does it cap the GPU's memory, or tune the garbage collector."""
+        await gather_or_cancel([self.workers.start(), self.readers.start(), self._start_models(owns_process)])
+        if owns_process:
+            gc.freeze()  # Each full collection would walk all of torch's objects, with every request waiting.
 
     async def close(self) -> None:
-        await self.workers.close()
-        for part in (self._batcher, self._rewards, self._pairs, self._judge):
+        for part in (self.workers, self.readers, self._batcher, self._rewards, self._pairs, self._judge):
             if part:
                 await part.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -85,10 +108,22 @@ class Engine:
     def why_not_ready(self) -> str | None:
         if self._batcher is None:
             return "The models are loading"
-        return None if self.workers.pids else "No verifier worker is alive"
+        if not (self.workers.pids and self.readers.pids):
+            return f"No {'reader' if self.workers.pids else 'verifier'} worker is alive"
+        return self._batcher.why_not_ready()
 
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, function, *arguments)
+        # With this context, lines logged on the thread have the request's id.
+        context = contextvars.copy_context()
+        async with self._thread_slots.held():
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._threads, lambda: context.run(function, *arguments))
+
+    async def read(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        try:
+            return await self.readers.run(function, *arguments)
+        except OverBudget:  # It must not pass for a verdict.
+            raise Unavailable("worker_failed", "A reader worker ran out of memory") from None
 
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await self.workers.run(function, *arguments)
@@ -99,6 +134,12 @@ class Engine:
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         assert self._batcher
         return await self._batcher.embed(texts)
+
+    async def embed_responses(self, texts: Sequence[str]) -> list[Embedded]:
+        if self._static is None:
+            return await self.embed(texts)
+        parts = (self.compute(self._static.embed, lot) for lot in lots(texts, len, _STATIC_LOT_CHARACTERS))
+        return [item for part in await gather_or_cancel(parts) for item in part]
 
     async def reward(self, exchanges: Sequence[Exchange]) -> list[Classified]:
         assert self._rewards
@@ -122,23 +163,20 @@ class Engine:
         assert self._judge
         return await self._judge.ask(instructions, data, form)
 
-    async def _start_models(self) -> None:
+    async def _start_models(self, owns_process: bool) -> None:
         settings = self.settings
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        encoder = await self._load("embedding", settings.embedding_model, loading.warm_encoder)
-        self.device = str(encoder.device)
-        batch_tokens = settings.batch_tokens or (1024 if encoder.device.type == "cpu" else 32_768)
-        digests = [encoder.digest]
-        if settings.reward_model:
-            classifier = await self._load("reward", settings.reward_model, loading.warm_reward_model)
-            digests.append(classifier.digest)
-            self._rewards = ClassifierQueue(classifier, batch_tokens)
-        if settings.classifier_model and not settings.classifier_url:
-            classifier = await self._load(
-                "classifier", settings.classifier_model, loading.load_pair_classifier
-            )
-            digests.append(classifier.digest)
-            self._pairs = ClassifierQueue(classifier, batch_tokens)
+        models = await self.compute(_load_models, settings, owns_process)
+        encoder = models.encoder
+        self.device, self.precision = str(encoder.device), encoder.precision
+        if encoder.token_table is not None:
+            self._static = StaticEmbedder(encoder.splitter, encoder.token_table)
+        self.metrics.device_memory.set_function(encoder.device_memory or self._resident_bytes)
+        queues = {
+            kind: ClassifierQueue(model, models.batch_tokens[kind])
+            for kind, model in models.classifiers.items()
+        }
+        self._rewards, self._pairs = queues.get("reward"), queues.get("classifier", self._pairs)
+        digests = [encoder.digest, *(model.digest for model in models.classifiers.values())]
         if self.calibration.embedding_model != settings.embedding_model:
             logger.warning(
                 "builtin's weights for prose and short texts were fitted with %s",
@@ -149,14 +187,21 @@ class Engine:
             [manyways.__version__, digests, relevant, self.calibration.model_dump()], sort_keys=True
         )
         self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        self._batcher = Batcher(encoder, batch_tokens, settings.cache_bytes, self.metrics)
+        streams = settings.workers if encoder.uses_onnx else 1
+        self._batcher = Batcher(
+            encoder, models.batch_tokens["embedding"], settings.cache_bytes, self.metrics, streams
+        )
 
-    async def _load(self, kind: str, name: str, load: Callable[[str, Settings], Result]) -> Result:
-        try:
-            return await self.compute(load, name, self.settings)
-        except ModuleNotFoundError:
-            raise
-        except Exception as error:
-            raise Unavailable(
-                "startup_failed", f"Could not load the {kind} model {name!r}: {error}"
-            ) from error
+    def _resident_bytes(self) -> int:
+        total = 0
+        for pid in (os.getpid(), *self.workers.pids, *self.readers.pids):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += psutil.Process(pid).memory_info().rss
+        return total
+
+
+def _load_models(settings: Settings, owns_process: bool) -> "Models":
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from manyways_service.features.loading import load_models
+
+    return load_models(settings, owns_process)

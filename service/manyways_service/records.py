@@ -94,7 +94,10 @@ class Runtime(Protocol):
     def calibration(self) -> Calibration: ...
 
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        """Call on a thread: for work whose cost is bounded by the size of its input."""
+        """Call on a thread: for work that is brief, or that leaves the interpreter's lock free."""
+
+    async def read(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """Call a module-level function in a process with no budget: for pure Python over whole texts."""
 
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call a module-level function in a killable worker. Raises `OverBudget`."""

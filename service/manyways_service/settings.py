@@ -46,15 +46,21 @@ class Settings(BaseSettings):
     """A sentence-transformers model: a hub name or a folder."""
     device: str = "auto"
     """cpu, cuda, cuda:N, or auto for CUDA where there is one."""
+    device_memory_bytes: int | None = Field(default=None, ge=1)
+    """The most that the models and their batches take of a GPU; 2 GB if not set, or their weights and 1.5."""
+    precision: Literal["auto", "float32", "float16", "bfloat16", "int8"] = "auto"
+    """The encoder's: auto is float32 on a CPU and half on a GPU; int8 is faster on a CPU, and less exact."""
+    static_embeddings: bool = False
+    """Embed whole responses as the mean of their tokens' vectors, with no transformer."""
     batch_tokens: int | None = Field(default=None, ge=1)
-    """Tokens in one forward pass, padding included; 1024 on a CPU and 32768 otherwise if not set."""
+    """Tokens in one forward pass, padding included; sized to the device if not set."""
     max_text_tokens: int = Field(default=32_768, ge=1)
     """Embedding stops at the chunk that reaches this many tokens of a response, with a warning."""
     cache_bytes: int = Field(default=256 * MEGABYTE, ge=0)
     """The size of the embedding cache. An eighth as much again holds checked answers."""
 
     workers: int = Field(default_factory=_default_workers, ge=1)
-    """Verifier processes; one a core, up to 8, if not set."""
+    """Cores to use: each gets a verifier, a reader and an encoder thread. All, up to 8, if not set."""
     verify_seconds: float = Field(default=1.0, ge=0.01, le=3600)
     """CPU time for checking one answer."""
     verify_memory_bytes: int = Field(default=1024 * MEGABYTE, ge=256 * MEGABYTE)
@@ -111,10 +117,12 @@ class Settings(BaseSettings):
     """The most responses in a request, history included."""
     max_group_responses: int = Field(default=1024, ge=1)
     """The most responses in a group, and the most in its history."""
-    max_pending_responses: int = Field(default=32_768, ge=1)
+    max_pending_responses: int = Field(default=16_384, ge=1)
     """Responses in progress beyond which further requests get 429."""
-    max_pending_bytes: int = Field(default=256 * MEGABYTE, ge=1)
+    max_pending_bytes: int = Field(default=64 * MEGABYTE, ge=1)
     """Request bytes in progress beyond which further requests get 429."""
+    read_seconds: float = Field(default=20.0, gt=0)
+    """A caller that sends nothing of its body for this long gets 408."""
     deadline_seconds: float = Field(default=100.0, gt=0)
     """A request that takes longer gets 504."""
 

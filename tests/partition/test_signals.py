@@ -1,7 +1,10 @@
+import math
+
 import numpy as np
 import pytest
 
 from manyways_service.notation.techniques import techniques_in
+from manyways_service.partition.overlap import Overlap
 from manyways_service.partition.signals import _same_neighbours, sentence_likeness
 
 COPRIME = "How many of the numbers from 1 to 30 share no factor with 30?"
@@ -70,3 +73,9 @@ def test_prose_is_embedded_only_when_its_words_leave_a_doubt(scorer):
     )
     assert "as prose text" in kind(SCATTERING + " That is all.")
     assert "as close_prose text" in kind(reworded)
+
+
+@pytest.mark.parametrize("weight", [None, math.sqrt])
+def test_a_pairs_overlap_is_the_same_in_a_small_group_and_a_large_one(weight):
+    sets = [set(range(start % 7, 3 * start, 1 + start % 3)) for start in range(40)]
+    assert np.allclose(Overlap(sets[:8], weight).cosine(), Overlap(sets, weight).cosine()[:8, :8], rtol=1e-12)

@@ -75,10 +75,15 @@ def test_a_malformed_request_names_its_fault(server, group, options, field, hint
         (b'{"groups": [], "groups": []}', "identity", "twice"),
         (b'{"run": "\xff"}', "identity", "not UTF-8"),
         (b"[" * 100_000, "identity", "nested"),
+        (b'{"groups": [{"responses": ["a"], "base_rewards": [NaN]}]}', "identity", "finite"),
+        (b'{"groups": [{"responses": ["a"], "embeddings": [[1e999]]}]}', "identity", "finite"),
+        (b'{"groups": [{"responses": ["a"], "reference": -Infinity}]}', "identity", "finite"),
+        (b'{"groups": [], "method": {"name": "uniqueness", "alpha": NaN}}', "identity", "finite"),
+        (b'{"groups": [], "step": ' + b"9" * 5000 + b"}", "identity", "not valid JSON"),
         (b"secret", "gzip", "not valid gzip"),
         (gzip.compress(b'{"groups": []}')[:-4], "gzip", "cut short"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_an_unreadable_body(server, body, encoding, hint):
     reply = server.http.post("/score", content=body, headers={"Content-Encoding": encoding})
@@ -110,6 +115,12 @@ def test_the_body_limit_holds_without_a_length_and_after_decompression(small_ser
     error_of(small_server.http.post("/score", content=iter([b" " * 50_000] * 5)), 413)
     packed = gzip.compress(b" " * 20_000_000)
     error_of(small_server.http.post("/score", content=packed, headers={"Content-Encoding": "gzip"}), 413)
+
+
+def test_a_million_arrays_are_refused_but_not_as_a_policys_text(server):
+    assert "values" in error_of(server.post([[]] * 2**20), 413)["message"]
+    group = {"responses": ['\\"' + "[" * 2**19] * 3, "correct": [True] * 3, "truncated": [True] * 3}
+    assert server.score(group, method="grpo", partitioner="none")["rewards"] == [1] * 3
 
 
 def test_a_caller_that_is_still_sending_gets_the_refusal(small_server):

@@ -1,14 +1,15 @@
 import asyncio
+import threading
 
 import numpy as np
 import pytest
-import torch
 from sentence_transformers import SentenceTransformer
 
 from manyways import Unavailable
 from manyways_service.features.batcher import Batcher
 from manyways_service.features.encoder import Encoder
 from manyways_service.metrics import Metrics
+from manyways_service.turns import begin_request
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LONG = "We expand the product and collect the terms of each degree. " * 60
@@ -30,7 +31,9 @@ def model():
 def batches(encoder, monkeypatch):
     """The texts of each forward pass of the real model."""
     seen, encode = [], encoder.encode
-    monkeypatch.setattr(encoder, "encode", lambda texts: seen.append(texts) or encode(texts))
+    monkeypatch.setattr(
+        encoder, "encode", lambda pieces: seen.append([p.text for p in pieces]) or encode(pieces)
+    )
     return seen
 
 
@@ -53,16 +56,6 @@ async def test_the_end_of_a_long_text_counts(batcher, model):
     assert first.vector @ second.vector < 0.97
 
 
-@pytest.mark.parametrize(
-    "text", [LONG, "数学" * 400, "x7q" * 30 + r"\frac{a}{b}" * 200, "unbelievableness " * 300]
-)
-def test_pieces_cover_the_text_and_fit_the_window(encoder, model, text):
-    pieces, cut = encoder.split(text)
-    assert len(pieces) > 1 and not cut
-    assert "".join(piece.text for piece in pieces) == text
-    assert max(len(model.tokenizer(piece.text)["input_ids"]) for piece in pieces) <= 256
-
-
 async def test_concurrent_callers_share_batches_without_duplicates(batcher, batches):
     replies = await asyncio.gather(*(batcher.embed(["shared", f"own {n}", "shared"]) for n in range(20)))
     encoded = [text for batch in batches for text in batch]
@@ -71,10 +64,10 @@ async def test_concurrent_callers_share_batches_without_duplicates(batcher, batc
     assert all(np.array_equal(reply[0].vector, replies[0][2].vector) for reply in replies)
 
 
-async def test_batches_are_sorted_and_within_the_budget(batcher, batches, model):
-    await batcher.embed(["word " * count for count in (5, 200, 90, 7, 150, 30, 250, 60)])
+async def test_batches_are_sorted_and_within_the_budget_with_little_padding(batcher, batches, model):
+    await batcher.embed(["word " * count for count in (5, 240, 90, 7, 230, 30, 250, 60)])
     lengths = [[len(model.tokenizer(text)["input_ids"]) for text in batch] for batch in batches]
-    assert lengths == [[252, 202], [152, 92, 62], [32, 9, 7]]
+    assert lengths == [[252, 242], [232], [92, 62], [32, 9], [7]]
 
 
 async def test_the_cache_saves_work_and_is_bounded_in_bytes(batcher, batches):
@@ -87,10 +80,15 @@ async def test_the_cache_saves_work_and_is_bounded_in_bytes(batcher, batches):
 
 
 async def test_a_large_caller_does_not_starve_a_small_one_and_its_work_goes_with_it(batcher, batches):
-    large = asyncio.create_task(batcher.embed([f"{n} {LONG[:1000]}" for n in range(400)]))
+    async def request(texts):
+        begin_request(len(texts))
+        await batcher.embed(texts)
+
+    texts = [f"{n} {LONG[:1000]}" for n in range(400)]
+    large = asyncio.create_task(request(texts))
     while not batches:  # noqa: ASYNC110
         await asyncio.sleep(0.01)
-    await batcher.embed(["small"])
+    await request(["small"])
     assert not large.done()
     large.cancel()
     await batcher.embed(["later"])
@@ -106,24 +104,31 @@ async def test_one_callers_leaving_does_not_cancel_a_shared_text(batcher):
 
 async def test_a_failing_model_gives_an_error_and_not_a_number(batcher, encoder, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(Unavailable, match="encoder failed"):
-        patch.setattr(encoder, "encode", lambda texts: np.full((len(texts), 384), np.nan))
+        patch.setattr(encoder, "_pass", lambda pieces: np.full((len(pieces), 384), np.nan))
         await batcher.embed(["text"])
     assert np.isfinite((await batcher.embed(["text"]))[0].vector).all()
 
 
-def test_a_folder_with_its_own_window_and_instruction(tmp_path, encoder):
-    own = SentenceTransformer(
-        MODEL, device="cpu", prompts={"query": "find this: "}, default_prompt_name="query"
-    )
-    own.max_seq_length = 32
-    own.save(str(tmp_path), create_model_card=False)
-    loaded = Encoder(str(tmp_path), "cpu", 32_768)
-    assert max(len(own.tokenizer(f"find this: {p.text}")["input_ids"]) for p in loaded.split(LONG)[0]) == 32
-    assert loaded.digest != encoder.digest
+async def test_a_caller_that_ran_out_of_time_need_not_start_again(encoder, batches):
+    batcher = Batcher(encoder, batch_tokens=600, cache_bytes=10**6, metrics=Metrics())
+    texts = [f"{n} {LONG[:1000]}" for n in range(200)]
+    call = asyncio.create_task(batcher.embed(texts))
+    while len(batches) < 9:  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
+    call.cancel()
+    await batcher.embed(texts[:1])
+    await batcher.close()
+    assert sum(batch.count(texts[0]) for batch in batches) == 1
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu(encoder):
-    on_gpu = Encoder(MODEL, "auto", 32_768)
-    assert on_gpu.device.type == "cuda"
-    assert np.allclose(on_gpu.encode(["Pair the ends."]), encoder.encode(["Pair the ends."]), atol=1e-4)
+async def test_an_encoder_that_hangs_is_not_ready(batcher, encoder, monkeypatch):
+    release, sound = threading.Event(), encoder._pass
+    monkeypatch.setattr("manyways_service.features.batcher._STUCK_SECONDS", 0.05)
+    monkeypatch.setattr(encoder, "_pass", lambda pieces: release.wait(30) and sound(pieces))
+    call = asyncio.create_task(batcher.embed(["text"]))
+    async with asyncio.timeout(20):
+        while not batcher.why_not_ready():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    release.set()
+    await call
+    assert batcher.why_not_ready() is None

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manyways_service.features.vectors import unit_rows
 from pytest import approx
 
-from manyways_service.features.vectors import unit_rows
 from manyways_service.methods import METHODS, Outcomes
 from manyways_service.partition.base import join_above
 

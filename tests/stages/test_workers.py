@@ -49,6 +49,15 @@ async def test_a_worker_killed_from_outside_changes_no_result(pool):
     assert pool.pids != [survivor]
 
 
+async def test_one_crash_is_the_workers_fault_and_two_are_the_calls(pool):
+    call = asyncio.create_task(pool.run(time.sleep, 0.5))
+    await asyncio.sleep(0.1)
+    os.kill(pool.pids[0], signal.SIGSEGV)
+    assert await call is None
+    with pytest.raises(OverBudget):
+        await pool.run(os.abort)
+
+
 async def test_workers_that_keep_dying_are_an_error_and_not_a_verdict(pool):
     with pytest.raises(Unavailable):
         await pool.run(os._exit, 1)

@@ -89,3 +89,10 @@ def as_messages(chat: Chat) -> list[Message]:
 def policy_messages(response: Chat) -> list[Message]:
     """The turns that the policy wrote, as opposed to a user or a tool."""
     return [message for message in as_messages(response) if message.role.lower() in ("assistant", "model")]
+
+
+def characters(response: Chat) -> int:
+    """Of what the policy wrote, thinking included."""
+    if isinstance(response, str):
+        return len(response)
+    return sum(len(message.thinking) + len(message.text) for message in policy_messages(response))

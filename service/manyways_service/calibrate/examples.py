@@ -1,7 +1,6 @@
 """From a file of groups to the examples that are fitted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from manyways.concurrency import gather_or_cancel
@@ -10,15 +9,15 @@ from manyways.rows import BadFile
 from manyways.wire.request import Group, ScoreRequest
 from manyways_service.calibrate.fit import Example
 from manyways_service.engine import Engine
-from manyways_service.features.vectors import unit_rows
 from manyways_service.offline.files import data_files
 from manyways_service.offline.layout import NAMES, NO_COLUMN
 from manyways_service.offline.notes import Notes
 from manyways_service.offline.reading import Reading, read_entries
-from manyways_service.partition import Builtin, Judge
+from manyways_service.partition import Judge
 from manyways_service.partition.evidence import gather_evidence
 from manyways_service.pipeline.plan import make_plan
-from manyways_service.pipeline.work import GroupWork, by_first_appearance
+from manyways_service.pipeline.run import extracted
+from manyways_service.pipeline.work import by_first_appearance
 from manyways_service.records import ComponentFailed
 from manyways_service.settings import Settings
 
@@ -55,14 +54,11 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
     plan = make_plan(ScoreRequest(groups=list(groups)), engine.settings)
 
     async def example(index: int) -> Example:
-        candidates = await engine.compute(lambda: GroupWork(plan, index).candidates)
+        candidates = (await extracted(plan, [index], engine))[0].candidates
         try:
             labels = groups[index].clusters or (await Judge().partition(candidates, engine)).labels
         except ComponentFailed as cause:
             raise Unavailable("judge_failed", f"The judge failed on group {index + 1}: {cause}") from None
-        if Builtin().needs_embeddings(candidates):
-            embedded = await engine.embed([rollout.substance for rollout in candidates.rollouts])
-            candidates = replace(candidates, embeddings=unit_rows([item.vector for item in embedded]))
         evidence = await gather_evidence(candidates, engine)
         return Example(candidates.prompt, evidence, by_first_appearance(labels))
 

@@ -1,17 +1,18 @@
 """The one queue in front of the encoder.
 
-It works in rounds. A round takes texts from every waiting caller in turn, so that a large request cannot
-starve a small one; cuts them into pieces; sorts the pieces by length, so that little is padding; and runs
-them in batches under a token budget. Texts that arrive meanwhile make the next round: no timer is needed.
+A caller's texts are tokenised on one thread while earlier pieces run on others. Each stream takes a round of
+waiting pieces, whoever they came from, and runs them in batches of like length. Pieces that arrive meanwhile
+make the next round: no timer is needed.
 """
 
 import asyncio
 import hashlib
 import logging
-from collections import deque
-from collections.abc import Iterator, Sequence
+import math
+import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,26 +20,31 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from manyways.errors import Unavailable
+from manyways_service.features.pieces import Piece, Split
+from manyways_service.lots import lots
 from manyways_service.metrics import Metrics
 from manyways_service.records import Embedded
+from manyways_service.turns import Line, Slots
+from manyways_service.vectors import unit_sum
 
 if TYPE_CHECKING:
-    from manyways_service.features.encoder import Encoder, Piece
+    from manyways_service.features.encoder import Encoder
 
 logger = logging.getLogger(__name__)
 
-_BATCHES_A_ROUND = 8
-_CHARACTERS_A_TOKEN = 3
+_BATCHES_A_ROUND = 4
+_CHARACTERS_TOKENISED_AT_ONCE = 2**18
 # The key, the array's header and the cache's own bookkeeping.
 _ENTRY_OVERHEAD_BYTES = 500
+_STUCK_SECONDS = 60
+_RECHECK_SECONDS = 0.5
 
 
-@dataclass
+@dataclass(slots=True)
 class _Job:
-    key: bytes
-    text: str
-    done: asyncio.Event
-    result: Embedded | None = None
+    piece: Piece
+    done: asyncio.Event = field(default_factory=asyncio.Event)
+    vector: NDArray[np.float32] | None = None
     waiters: int = 0
     taken: bool = False
 
@@ -48,124 +54,133 @@ def _entry_bytes(entry: Embedded) -> int:
 
 
 class Batcher:
-    def __init__(self, encoder: "Encoder", batch_tokens: int, cache_bytes: int, metrics: Metrics) -> None:
+    def __init__(
+        self, encoder: "Encoder", batch_tokens: int, cache_bytes: int, metrics: Metrics, streams: int = 1
+    ) -> None:
         self._encoder = encoder
         self._batch_tokens = batch_tokens
+        self._streams = streams
         self._metrics = metrics
         self._cache: LRUCache[bytes, Embedded] = LRUCache(cache_bytes, _entry_bytes)
+        self._jobs: dict[Piece, _Job] = {}
+        self._line: Line[_Job] = Line()
         metrics.cache_bytes.set_function(lambda: self._cache.currsize)
-        self._jobs: dict[bytes, _Job] = {}
-        self._callers: deque[deque[_Job]] = deque()
-        metrics.queued.labels("encoder").set_function(lambda: len(self._jobs))
+        metrics.queued.labels("encoder").set_function(lambda: len(self._line))
         self._wake = asyncio.Event()
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="manyways-encoder")
-        self._task = asyncio.create_task(self._run())
+        self._busy_since: dict[int, float] = {}
+        self._is_failing = False
+        self._tokeniser = Slots(1)
+        self._threads = ThreadPoolExecutor(streams, thread_name_prefix="manyways-encoder")
+        self._tasks = [asyncio.create_task(self._run(stream)) for stream in range(streams)]
 
     async def close(self) -> None:
-        self._task.cancel()
-        await asyncio.gather(self._task, return_exceptions=True)
-        self._thread.shutdown(wait=False)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._threads.shutdown(wait=False)
+
+    def why_not_ready(self) -> str | None:
+        if any(time.monotonic() - since > _STUCK_SECONDS for since in self._busy_since.values()):
+            return f"The encoder has been on one batch for over {_STUCK_SECONDS} s"
+        return "The encoder is failing; the service's log has the cause" if self._is_failing else None
 
     async def embed(self, texts: Sequence[str]) -> list[Embedded]:
         keys = await asyncio.to_thread(lambda: [hashlib.sha256(text.encode()).digest() for text in texts])
-        found: dict[bytes, Embedded] = {}
-        jobs: list[_Job] = []
-        for key, text in dict(zip(keys, texts, strict=True)).items():
-            if key in self._cache:
-                found[key] = self._cache[key]
-            else:
-                jobs.append(self._jobs.setdefault(key, _Job(key, text, asyncio.Event())))
-                jobs[-1].waiters += 1
+        found = {key: self._cache[key] for key in keys if key in self._cache}
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
         self._metrics.cache_lookups.labels("hit").inc(len(found))
-        self._metrics.cache_lookups.labels("miss").inc(len(jobs))
-        if jobs:
-            self._callers.append(deque(jobs))
-            self._wake.set()
+        self._metrics.cache_lookups.labels("miss").inc(len(missing))
+        splits: dict[bytes, Split] = {}
+        jobs: dict[Piece, _Job] = {}
         try:
-            for job in jobs:
-                await job.done.wait()
-                if job.result is None:
-                    raise Unavailable("encoder_failed", "The encoder failed; the service's log has the cause")
-                found[job.key] = job.result
+            for lot in lots(missing, lambda key: len(missing[key]), _CHARACTERS_TOKENISED_AT_ONCE):
+                for key, split in zip(lot, await self._split([missing[key] for key in lot]), strict=True):
+                    if key in self._cache:  # Another caller's, meanwhile.
+                        found[key] = self._cache[key]
+                    else:
+                        splits[key] = split
+                        jobs |= {piece: self._join(piece) for piece in set(split.pieces) if piece not in jobs}
+            # Each is cached as it is done, so that a retry after the deadline need not start again.
+            for key, split in splits.items():
+                found[key] = await _pooled(split, jobs)
+                if _entry_bytes(found[key]) <= self._cache.maxsize:
+                    self._cache[key] = found[key]
         finally:
-            for job in jobs:
-                job.waiters -= 1
+            for job in jobs.values():
+                self._leave(job)
         return [found[key] for key in keys]
 
-    async def _run(self) -> None:
-        while True:
-            await self._wake.wait()
-            self._wake.clear()
-            while jobs := self._next_round():
-                try:
-                    await self._encode(jobs)
-                except Exception:
-                    logger.exception("The encoder failed")
-                    for job in jobs:
-                        self._finish(job, None)
+    async def _split(self, texts: list[str]) -> list[Split]:
+        async with self._tokeniser.held():
+            return await asyncio.to_thread(self._encoder.splitter.split, texts)
 
-    def _next_round(self) -> list[_Job]:
-        jobs: list[_Job] = []
-        room = _BATCHES_A_ROUND * self._batch_tokens * _CHARACTERS_A_TOKEN
-        while self._callers and room > 0:
-            caller = self._callers.popleft()
-            job = caller.popleft()
-            if caller:
-                self._callers.append(caller)
-            if job.taken:
-                continue
-            job.taken = True
-            if job.waiters:
-                jobs.append(job)
-                room -= len(job.text) + 1
-            else:
-                self._finish(job, None)
+    def _join(self, piece: Piece) -> _Job:
+        job = self._jobs.get(piece)
+        if job is None or (job.done.is_set() and job.vector is None):
+            job = self._jobs[piece] = _Job(piece)
+        job.waiters += 1
+        self._line.push(job)  # Again, if it is there: this caller's turn may come first.
+        self._wake.set()
+        return job
+
+    def _leave(self, job: _Job) -> None:
+        job.waiters -= 1
+        if not job.waiters and self._jobs.get(job.piece) is job:
+            del self._jobs[job.piece]
+
+    async def _run(self, stream: int) -> None:
+        while True:
+            while jobs := self._next_round():
+                for batch in self._encoder.batches(list(jobs), self._batch_tokens):
+                    await self._encode([jobs[piece] for piece in batch], stream)
+            self._wake.clear()
+            try:
+                # A failing encoder gets no requests from a balancer, so it has to find out by itself.
+                await asyncio.wait_for(self._wake.wait(), _RECHECK_SECONDS if self._is_failing else None)
+            except TimeoutError:
+                await self._check()
+
+    def _next_round(self) -> dict[Piece, _Job]:
+        jobs: dict[Piece, _Job] = {}
+        room, share = _BATCHES_A_ROUND * self._batch_tokens, math.ceil(len(self._line) / self._streams)
+        while self._line and room > 0 and len(jobs) < share:
+            job = self._line.pop()
+            if job.waiters and not job.taken:
+                job.taken = True
+                jobs[job.piece] = job
+                room -= job.piece.tokens + self._encoder.overhead
         return jobs
 
-    async def _encode(self, jobs: list[_Job]) -> None:
-        loop = asyncio.get_running_loop()
-        splits = await loop.run_in_executor(self._thread, lambda: [self._encoder.split(j.text) for j in jobs])
-        vectors: dict[str, NDArray[np.float32]] = {}
-        for batch in self._batches({piece for pieces, _ in splits for piece in pieces}):
-            if not any(job.waiters for job in jobs):
-                break
-            texts = [piece.text for piece in batch]
-            rows = await loop.run_in_executor(self._thread, self._encoder.encode, texts)
-            vectors.update(zip(texts, rows, strict=True))
-            self._metrics.batch_tokens.observe(len(batch) * (batch[0].tokens + self._encoder.overhead))
-        results = await loop.run_in_executor(self._thread, lambda: [_pooled(*s, vectors) for s in splits])
-        for job, result in zip(jobs, results, strict=True):
-            if result is None and job.waiters:  # Asked for again just after the round was abandoned.
-                job.taken = False
-                self._callers.append(deque([job]))
-            else:
-                self._finish(job, result)
+    async def _encode(self, batch: list[_Job], stream: int) -> None:
+        pieces = [job.piece for job in batch]
+        self._busy_since[stream] = time.monotonic()
+        rows = await asyncio.get_running_loop().run_in_executor(self._threads, self._encoder.encode, pieces)
+        del self._busy_since[stream]
+        self._metrics.batch_tokens.observe(len(pieces) * (pieces[0].tokens + self._encoder.overhead))
+        are_finite = [bool(np.isfinite(row).all()) for row in rows]
+        if self._is_failing or not all(are_finite):
+            await self._check()
+        for job, row, is_finite in zip(batch, rows, are_finite, strict=True):
+            job.vector = row if is_finite else None
+            job.done.set()
 
-    def _batches(self, pieces: set["Piece"]) -> Iterator[list["Piece"]]:
-        longest_first = sorted(pieces, key=lambda piece: (-piece.tokens, piece.text))
-        start = 0
-        while start < len(longest_first):
-            padded_length = max(longest_first[start].tokens + self._encoder.overhead, 1)
-            rows = max(self._batch_tokens // padded_length, 1)
-            yield longest_first[start : start + rows]
-            start += rows
-
-    def _finish(self, job: _Job, result: Embedded | None) -> None:
-        if result is not None and _entry_bytes(result) <= self._cache.maxsize:
-            self._cache[job.key] = result
-        job.result = result
-        job.done.set()
-        del self._jobs[job.key]
+    async def _check(self) -> None:
+        """One text that fails does not make the service unready; the probes' failing does."""
+        try:
+            await asyncio.get_running_loop().run_in_executor(self._threads, self._encoder.check)
+            self._is_failing = False
+        except ValueError as error:
+            if not self._is_failing:
+                logger.error("The encoder is failing: %s", error)
+            self._is_failing = True
 
 
-def _pooled(pieces: list["Piece"], cut: bool, vectors: dict[str, NDArray[np.float32]]) -> Embedded | None:
-    """The mean of a text's pieces, weighted by their tokens; None if some were not encoded."""
-    if any(piece.text not in vectors for piece in pieces):
-        return None
-    weights = np.array([max(piece.tokens, 1) for piece in pieces], dtype=np.float64)
-    total = weights @ np.array([vectors[piece.text] for piece in pieces])
-    if not np.isfinite(total).all():
-        raise FloatingPointError("The model returned NaN or infinity")
-    if not total.any():  # A static model's reading of an empty text.
-        total = np.ones_like(total)
-    return Embedded((total / np.linalg.norm(total)).astype(np.float32), cut)
+async def _pooled(split: Split, jobs: dict[Piece, _Job]) -> Embedded:
+    """The mean of a text's pieces, weighted by their tokens."""
+    rows = []
+    for job in map(jobs.__getitem__, split.pieces):
+        await job.done.wait()
+        if job.vector is None:
+            raise Unavailable("encoder_failed", "The encoder failed; the service's log has the cause")
+        rows.append(job.vector)
+    return Embedded(unit_sum(np.array(rows), [max(piece.tokens, 1) for piece in split.pieces]), split.cut)

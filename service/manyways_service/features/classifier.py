@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from manyways_service.features.devices import pick_device, weights_digest
+from manyways_service.features.devices import Footprint, pick_device, weights_digest
 from manyways_service.records import Exchange
 
 
@@ -21,6 +21,8 @@ class Tokenised:
 
 class SequenceClassifier:
     """Not thread-safe: its queue calls it from one thread."""
+
+    cpu_batch_tokens = 1024
 
     def __init__(self, model: str, device: str, max_tokens: int, reads_chat: bool) -> None:
         self._reads_chat = reads_chat
@@ -42,6 +44,7 @@ class SequenceClassifier:
         self._model.to(self.device).eval()
         positions = getattr(config, "max_position_embeddings", None) or max_tokens
         self._window = int(min(max_tokens, self._tokenizer.model_max_length, positions))
+        self.footprint = Footprint.of(self._model, self._window)
         # A decoder finds the last real token by its configured padding token, and cannot batch without one.
         self._padding = config.get_text_config().pad_token_id
         self.separates_pairs = self._tokenizer.sep_token is not None

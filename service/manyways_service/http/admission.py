@@ -10,6 +10,10 @@ from manyways_service.settings import Settings
 
 Resource = Literal["bytes", "responses"]
 
+# A request within this share of a limit may use that much room beyond it, so as not to be shut out.
+_SMALL = 1 / 64
+_ROOM_FOR_SMALL = 1 / 8
+
 
 def past_limit(settings: Settings, limit: str, what: str, field: str | None = None) -> TooLarge:
     return TooLarge("too_large", f"{what}, past the limit {limit} = {getattr(settings, limit)}", field)
@@ -37,7 +41,10 @@ def count_responses(payload: Any, settings: Settings) -> int:
 
 class Admission:
     def __init__(self, settings: Settings) -> None:
-        self.limits = {"bytes": settings.max_pending_bytes, "responses": settings.max_pending_responses}
+        self.limits: dict[Resource, float] = {
+            "bytes": settings.max_pending_bytes,
+            "responses": settings.max_pending_responses,
+        }
         self.pending: Counter[Resource] = Counter()
 
     @contextmanager
@@ -57,10 +64,12 @@ class Ticket:
         self.held: Counter[Resource] = Counter()
 
     def take(self, resource: Resource, amount: int) -> None:
-        pending = self._admission.pending
+        pending, limit = self._admission.pending, self._admission.limits[resource]
         # A request that is alone always fits, or retrying could never help it.
         alone = pending[resource] == self.held[resource]
-        if not alone and pending[resource] + amount > self._admission.limits[resource]:
+        if self.held[resource] + amount <= _SMALL * limit:
+            limit += _ROOM_FOR_SMALL * limit
+        if not alone and pending[resource] + amount > limit:
             raise Unavailable("busy", f"The service is busy: it is at its limit max_pending_{resource}")
         pending[resource] += amount
         self.held[resource] += amount

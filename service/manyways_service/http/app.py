@@ -91,7 +91,7 @@ def routes(
 
     @app.get("/ready", responses={503: {"model": ErrorReply}})
     async def ready() -> dict[str, str]:
-        """The model is warm and verifier workers are alive."""
+        """The encoder is warm and working, and workers are alive."""
         if reason := engine.why_not_ready():
             raise Unavailable("not_ready", reason)
         return {"status": "ready"}
@@ -102,12 +102,14 @@ def routes(
         limits = {
             name: value
             for name, value in settings
-            if name.startswith(("max_", "deadline_", "verify_", "sql_seconds", "sql_rows"))
+            if name.startswith(("max_", "deadline_", "read_", "verify_", "sql_seconds", "sql_rows"))
         }
         return {
             "version": manyways.__version__,
             "fingerprint": engine.fingerprint or None,
             "device": engine.device,
+            "precision": engine.precision,
+            "static_embeddings": settings.static_embeddings,
             "models": {
                 "embedding": settings.embedding_model,
                 "reward": settings.reward_model,

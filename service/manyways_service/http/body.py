@@ -2,13 +2,14 @@
 
 import asyncio
 import json
+import re
 import zlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from starlette.requests import Request
 
-from manyways.errors import InvalidRequest
+from manyways.errors import InvalidRequest, TooLarge, Unavailable
 from manyways.wire.reply import ScoreReply
 from manyways.wire.request import ScoreRequest
 from manyways.wire.validation import validate
@@ -16,6 +17,10 @@ from manyways_service.http.admission import Ticket, count_responses, past_limit
 from manyways_service.settings import Settings
 
 _GZIP_OR_ZLIB_HEADER = zlib.MAX_WBITS | 32
+# Parsing more would hold the interpreter's lock for seconds. 64 MB of embeddings has fewer.
+_MOST_VALUES = 2**23
+_VALUES_A_CONTAINER = 8
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 
 
 async def read_body(request: Request, settings: Settings, ticket: Ticket) -> bytearray:
@@ -29,7 +34,7 @@ async def read_body(request: Request, settings: Settings, ticket: Ticket) -> byt
     inflater = None if encoding == "identity" else zlib.decompressobj(_GZIP_OR_ZLIB_HEADER)
     body = bytearray()
     try:
-        async for chunk in request.stream():
+        async for chunk in _chunks(request, settings.read_seconds):
             if inflater:
                 chunk = await asyncio.to_thread(inflater.decompress, chunk, limit - len(body) + 1)
             if len(body) + len(chunk) > limit:
@@ -45,10 +50,22 @@ async def read_body(request: Request, settings: Settings, ticket: Ticket) -> byt
     return body
 
 
+async def _chunks(request: Request, seconds: float) -> AsyncIterator[bytes]:
+    stream = request.stream()
+    try:
+        while chunk := await asyncio.wait_for(anext(stream), seconds):
+            yield chunk
+    except TimeoutError:
+        raise Unavailable("slow_caller", f"None of the body came for read_seconds = {seconds:g}") from None
+
+
 def parse_request(
     body: bytearray, settings: Settings, translate: Callable[[Any], Any]
 ) -> tuple[ScoreRequest, int]:
     """The request, and how many responses it holds."""
+    if _values(body) > _MOST_VALUES and _values(_STRING.sub(b"", body)) > _MOST_VALUES:
+        counting = f"counting each array and object as {_VALUES_A_CONTAINER}"
+        raise TooLarge("too_large", f"The body has more than {_MOST_VALUES} values, {counting}")
     try:
         # The standard parser, since faster ones refuse the lone surrogates that a policy can write.
         text = body.decode("utf-8-sig", "surrogatepass")
@@ -62,6 +79,10 @@ def parse_request(
     payload = translate(payload)
     responses = count_responses(payload, settings)
     return validate(ScoreRequest, payload), responses
+
+
+def _values(body: bytes | bytearray) -> int:
+    return body.count(b",") + _VALUES_A_CONTAINER * (body.count(b"[") + body.count(b"{"))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

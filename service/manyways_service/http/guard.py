@@ -7,6 +7,7 @@ import hmac
 import json
 import logging
 import re
+import traceback
 import uuid
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -32,6 +33,7 @@ _STATUS_BY_KIND = {InvalidRequest: 422, Unauthorized: 401, TooLarge: 413, Unavai
 _STATUS_BY_CODE = {
     "not_found": 404,
     "method_not_allowed": 405,
+    "slow_caller": 408,
     "unsupported_encoding": 415,
     "busy": 429,
     "deadline": 504,
@@ -74,7 +76,8 @@ class Guard:
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].removeprefix(scope.get("root_path", ""))
-        body_is_read = False
+        # A caller that waits for leave to send has nothing on its way, until the body is asked for.
+        body_is_read = Headers(scope=scope).get("expect", "").lower() == "100-continue"
 
         async def receive_and_note() -> Message:
             nonlocal body_is_read
@@ -92,6 +95,8 @@ class Guard:
                 self._check_key(Headers(scope=scope), path)
             return await self._app(scope, receive_and_note, send_and_count)
         except ManywaysError as raised:
+            # Its frames hold the whole request, in cycles that would wait for the garbage collector.
+            traceback.clear_frames(raised.__traceback__)
             error = raised
         except ClientDisconnect:
             error = Unavailable("caller_gone", "The caller has gone")

@@ -32,11 +32,12 @@ SCORE_ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorReply, "description": description}
     for status, description in {
         401: "The API key is missing or wrong.",
+        408: "The body stopped coming.",
         413: "Past a limit, which the message names.",
         415: "An unknown Content-Encoding.",
         422: "Malformed; `field` says where.",
         429: "Busy. Try again after `Retry-After` seconds.",
-        503: "The encoder or the verifier workers failed. Try again.",
+        503: "The encoder or the workers failed. Try again.",
         504: "Past the deadline. Send fewer groups at once.",
     }.items()
 }

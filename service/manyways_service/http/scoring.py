@@ -1,7 +1,6 @@
 """The life of one request to score: admission, the deadline, and the caller's leaving."""
 
 import asyncio
-import contextvars
 import logging
 
 from starlette.requests import ClientDisconnect, Request
@@ -16,6 +15,7 @@ from manyways_service.http.admission import Admission, Ticket
 from manyways_service.http.body import parse_request, read_body
 from manyways_service.http.protocols import Wire
 from manyways_service.logs import fields
+from manyways_service.turns import begin_request
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Scoring:
     async def start(self) -> None:
         """Start the engine. Requests that come meanwhile wait for it, within their deadline."""
         try:
-            await self._engine.start()
+            await self._engine.start(owns_process=True)
             self._started = True
             logger.info("Ready, with the encoder on %s", self._engine.device)
         finally:
@@ -52,6 +52,7 @@ class Scoring:
     async def _admit(self, http: Request, ticket: Ticket, wire: Wire) -> ScoreRequest:
         settings = self._engine.settings
         body = await read_body(http, settings, ticket)
+        begin_request(len(body))
         request, responses = await self._engine.compute(parse_request, body, settings, wire.read)
         ticket.take("responses", responses)
         return request
@@ -74,9 +75,7 @@ class Scoring:
         if not self._started:
             raise Unavailable("startup_failed", "The service could not start; its log has the cause")
         reply = await pipeline.score(request, self._engine)
-        # With this context, lines logged on the thread have the request's id.
-        context = contextvars.copy_context()
-        body = await self._engine.compute(lambda: context.run(self._finish, request, reply, wire))
+        body = await self._engine.compute(self._finish, request, reply, wire)
         return Response(body, media_type="application/json")
 
     def _finish(self, request: ScoreRequest, reply: ScoreReply, wire: Wire) -> bytes:

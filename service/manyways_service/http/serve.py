@@ -34,6 +34,9 @@ def serve(settings: Settings) -> None:
             log_config=None,
             access_log=False,
             ws="none",
+            # Named, so that what else is installed makes no difference.
+            loop="asyncio",
+            http="h11",
             timeout_graceful_shutdown=int(settings.deadline_seconds) + 5,
         )
     )

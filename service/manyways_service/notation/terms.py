@@ -18,12 +18,14 @@ _FILLER_WORDS = """
 _FILLER = frozenset(_FILLER_WORDS.split())
 # Scripts written without spaces are taken a character at a time.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\\\w])[^\W\d_\u3040-\u30ff\u3400-\u9fff]{3,24}")
-_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+|\d+(?:\.\d+)?")
+# A pattern that starts with one class of characters lets `re` skip to it.
+_ASCII_WORD = re.compile(r"[a-z](?<![\\\w][a-z])[a-z]{2,23}", re.ASCII)
+_NUMBER = re.compile(r"\d(?:\d{0,2}(?:,\d{3})+|\d*(?:\.\d+)?)")
 _SYMBOL = re.compile(
     r"\\(?!frac|sqrt|cdot|times|text|boxed|math|begin|end|[lg]eq?\b|div|q?quad|approx|[lc]?dots|implies"
     r"|Right)[a-zA-Z]+"
-    r"|(?<![a-zA-Z\\'])(?![aAI][ :]|(?i:is|of|or|to|in|on|at|by|if|it|be|as|an|no|so|we|us|up|do|me|he|my)\b)"
-    r"[a-zA-Z]{1,2}(?![a-zA-Z'])"
+    r"|(?<![a-zA-Z\\'])(?=[a-zA-Z][a-zA-Z]?(?![a-zA-Z']))"
+    r"(?![aAI][ :]|(?i:is|of|or|to|in|on|at|by|if|it|be|as|an|no|so|we|us|up|do|me|he|my)\b)[a-zA-Z][a-zA-Z]?"
 )
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ied|ed|es|ly|[sey])$")
 
@@ -35,11 +37,12 @@ def stem(word: str) -> str:
 
 def words_in(text: str) -> list[str]:
     """In order, in lower case, without filler."""
-    return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    return [word for word in pattern.findall(text.lower()) if word not in _FILLER]
 
 
 def stems_in(text: str) -> list[str]:
-    return [stem(word) for word in words_in(text)]
+    return list(map(stem, words_in(text)))
 
 
 def numbers_in(text: str) -> set[str]:

@@ -1,8 +1,8 @@
 from typing import ClassVar
 
-from manyways_service.calibration import PairModel
+from manyways_service.calibration import Calibration, PairModel
 from manyways_service.partition.base import Candidates, Partition, Partitioner
-from manyways_service.partition.evidence import Evidence, gather_evidence, text_kind
+from manyways_service.partition.evidence import Evidence, add_meaning
 from manyways_service.partition.names import name_clusters
 from manyways_service.records import Runtime
 
@@ -12,12 +12,20 @@ class Builtin(Partitioner):
 
     name: ClassVar[str] = "builtin"
 
-    def needs_embeddings(self, group: Candidates) -> bool:
-        return text_kind(group) == "short"
-
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
-        evidence = await gather_evidence(group, runtime)
-        return await runtime.compute(clustered, group, evidence, runtime.calibration.kinds[evidence.kind])
+        found = await runtime.read(_from_text_alone, group, runtime.calibration)
+        if isinstance(found, Partition):
+            return found
+        await add_meaning(found, group, runtime)
+        return await runtime.read(clustered, group, found, runtime.calibration.kinds[found.kind])
+
+
+def _from_text_alone(group: Candidates, calibration: Calibration) -> Partition | Evidence:
+    """The clusters in one trip to a reader; or, if they need the encoder, the evidence so far."""
+    evidence = Evidence(group)
+    return (
+        evidence if evidence.needs_meaning else clustered(group, evidence, calibration.kinds[evidence.kind])
+    )
 
 
 def clustered(group: Candidates, evidence: Evidence, model: PairModel) -> Partition:

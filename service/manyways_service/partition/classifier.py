@@ -34,4 +34,4 @@ class Classifier(Partitioner):
                     joined.merge(at, other)
         roots = {text: joined[at] for at, text in enumerate(texts)}
         labels = [roots[rollout.substance] for rollout in group.rollouts]
-        return Partition(labels, await runtime.compute(name_clusters, group, labels))
+        return Partition(labels, await runtime.read(name_clusters, group, labels))

@@ -19,7 +19,7 @@ class Embedding(Partitioner):
         return True
 
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
-        return await runtime.compute(self._partition, group)
+        return await runtime.read(self._partition, group)
 
     def _partition(self, group: Candidates) -> Partition:
         assert group.embeddings is not None

@@ -13,8 +13,9 @@ from manyways_service.notation.formulas import has_formula
 from manyways_service.notation.techniques import techniques_in
 from manyways_service.notation.terms import numbers_in, stems_in
 from manyways_service.partition.base import Candidates
-from manyways_service.partition.signals import sentence_likeness, signals
+from manyways_service.partition.signals import meaning, sentence_likeness, signals
 from manyways_service.records import Floats, Rollout, Runtime
+from manyways_service.vectors import unit_rows
 
 _SHORT_CHARACTERS = 160
 _LONG_CHARACTERS = 4000
@@ -34,15 +35,26 @@ def text_kind(group: Candidates) -> TextKind:
 
 
 async def gather_evidence(group: Candidates, runtime: Runtime) -> "Evidence":
-    kind = await runtime.compute(text_kind, group)
-    uses_direction = kind == "short" and not group.embeddings_are_supplied
-    direction = await _direction(group.prompt, runtime) if uses_direction else None
-    evidence = await runtime.compute(Evidence, group, kind, direction)
-    if await runtime.compute(_is_close_prose, group, evidence):
-        texts = [group.rollouts[at].substance for at in evidence.compared]
-        evidence.signals["sentences"] = await _sentence_signal(group.prompt, texts, runtime)
-        evidence.kind = "close_prose"
+    evidence = await runtime.read(Evidence, group)
+    await add_meaning(evidence, group, runtime)
     return evidence
+
+
+async def add_meaning(evidence: "Evidence", group: Candidates, runtime: Runtime) -> None:
+    """The signals that come from embeddings, for the kinds that have any."""
+    if not evidence.needs_meaning:
+        return
+    texts = [group.rollouts[at].substance for at in evidence.compared]
+    if evidence.kind == "close_prose":
+        evidence.signals["sentences"] = await _sentence_signal(group.prompt, texts, runtime)
+    elif group.embeddings_are_supplied and group.embeddings is not None:
+        evidence.signals |= await runtime.compute(meaning, group.embeddings[evidence.compared], None)
+    else:
+        # Not the group's own embeddings, which may be static: the weights were fitted to the transformer.
+        embeddings = unit_rows([item.vector for item in await runtime.embed(texts)])
+        evidence.signals |= await runtime.compute(
+            meaning, embeddings, await _direction(group.prompt, runtime)
+        )
 
 
 def _is_close_prose(group: Candidates, evidence: "Evidence") -> bool:
@@ -77,8 +89,10 @@ async def _sentence_signal(prompt: str, texts: list[str], runtime: Runtime) -> F
 
 
 class Evidence:
-    def __init__(self, group: Candidates, kind: TextKind, prompt_embedding: Floats | None) -> None:
-        self.kind = kind
+    """Building one reads the texts. `add_meaning` completes it."""
+
+    def __init__(self, group: Candidates) -> None:
+        self.kind = kind = text_kind(group)
         texts = [rollout.substance for rollout in group.rollouts]
         shown = _who_shows_work(group, kind)
         # Each text once and in sorted order, so that neither copies nor the order of the group break ties.
@@ -87,11 +101,14 @@ class Evidence:
         """The responses that `signals` are about."""
         places = {texts[at]: place for place, at in enumerate(self.compared)}
         self._places = [places.get(text) for text in texts]
-        embeddings = None if group.embeddings is None else group.embeddings[self.compared]
         rollouts = [group.rollouts[at] for at in self.compared]
-        self.signals = (
-            signals(kind, group.prompt, rollouts, embeddings, prompt_embedding) if len(rollouts) > 1 else {}
-        )
+        self.signals = signals(kind, group.prompt, rollouts) if len(rollouts) > 1 else {}
+        if _is_close_prose(group, self):
+            self.kind = "close_prose"
+
+    @property
+    def needs_meaning(self) -> bool:
+        return self.kind in ("short", "close_prose") and len(self.compared) > 1
 
     def differences(self, model: PairModel) -> Floats:
         """For each pair of `compared`, the probability that their strategies differ."""
@@ -146,8 +163,11 @@ class Evidence:
 
 def _is_bare(rollout: Rollout) -> bool:
     """A marked answer and hardly anything else, or nothing at all."""
-    words = set(stems_in(rollout.substance)) - set(stems_in(rollout.answer or ""))
-    return not rollout.substance or (bool(rollout.marker) and len(words) < 2 and not _has_working(rollout))
+    if not rollout.substance:
+        return True
+    if not rollout.marker or _has_working(rollout):
+        return False
+    return len(set(stems_in(rollout.substance)) - set(stems_in(rollout.answer or ""))) < 2
 
 
 def _has_working(rollout: Rollout) -> bool:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from manyways.wire.validation import FieldProblem
 from manyways_service.partition.base import Candidates, Partition, Partitioner
-from manyways_service.partition.builtin import Builtin, clustered
+from manyways_service.partition.builtin import clustered
 from manyways_service.partition.evidence import gather_evidence
 from manyways_service.records import ComponentFailed, Runtime, TooLong
 from manyways_service.settings import Settings
@@ -63,16 +63,13 @@ class Judge(Partitioner):
         if settings.judge_url is None:
             raise FieldProblem("name", "The server has no judge: start it with --judge-url and --judge-model")
 
-    def needs_embeddings(self, group: Candidates) -> bool:
-        return self.when == "unsure" and Builtin().needs_embeddings(group)
-
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
         texts = sorted({rollout.substance for rollout in group.rollouts})
         if self.when == "unsure":
             evidence = await gather_evidence(group, runtime)
             model = runtime.calibration.kinds[evidence.kind]
             if not await runtime.compute(evidence.splits, model, UNSURE_FROM):
-                return await runtime.compute(clustered, group, evidence, model)
+                return await runtime.read(clustered, group, evidence, model)
         found = await _sort_within_context(group.prompt, texts, runtime)
         labels, names = zip(*(found[rollout.substance] for rollout in group.rollouts), strict=True)
         return Partition(labels, names)

@@ -22,13 +22,7 @@ _TIMES = dict.fromkeys((r"\cdot", r"\times"), "*")
 _USUAL_GAP = 0.3
 
 
-def signals(
-    kind: TextKind,
-    prompt: str,
-    rollouts: Sequence[Rollout],
-    embeddings: Floats | None,
-    prompt_embedding: Floats | None,
-) -> dict[str, Floats]:
+def signals(kind: TextKind, prompt: str, rollouts: Sequence[Rollout]) -> dict[str, Floats]:
     asked = stems_in(prompt)
     given, given_phrases = set(asked), set(pairwise(asked))
     stems = [stems_in(rollout.substance) for rollout in rollouts]
@@ -48,13 +42,12 @@ def signals(
     rare = Overlap(words, lambda stem: frequencies("prose").rarity(stem) ** 2 / 10)
     if kind == "prose":
         return {"rare_words": rare.containment(), "rare_words_both_ways": np.sqrt(rare.cosine())}
-    assert embeddings is not None
+    return {"rare_words": rare.containment()}
+
+
+def meaning(embeddings: Floats, prompt_embedding: Floats | None) -> dict[str, Floats]:
     beyond = _beyond(embeddings, prompt_embedding)
-    return {
-        "meaning": embeddings @ embeddings.T,
-        "meaning_beyond_prompt": beyond @ beyond.T,
-        "rare_words": rare.containment(),
-    }
+    return {"meaning": embeddings @ embeddings.T, "meaning_beyond_prompt": beyond @ beyond.T}
 
 
 def sentence_likeness(sentences: Floats, counts: Sequence[int], prompt_embedding: Floats | None) -> Floats:

@@ -1,19 +1,24 @@
 """Taking a request through the stages."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
 from manyways.concurrency import gather_or_cancel
+from manyways.wire.chat import characters
 from manyways.wire.reply import ScoredGroup, ScoreReply
-from manyways.wire.request import ScoreRequest
+from manyways.wire.request import Group, ScoreRequest
 from manyways_service.engine import Engine
+from manyways_service.lots import lots
 from manyways_service.pipeline.plan import Plan, make_plan
 from manyways_service.pipeline.work import GroupWork
+from manyways_service.reading import read_all
+from manyways_service.turns import begin_request
 
-# A request goes through in slices, which bounds its memory and lets other requests in between.
-_SLICE_RESPONSES = 512
+# A request goes through in slices, which bounds its memory. Even an empty response counts for something.
+_SLICE_CHARACTERS = 2**22
+_CHARACTERS_A_RESPONSE = 2000
 
 
 class _Stopwatch:
@@ -31,8 +36,10 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
     timing = _Stopwatch()
     groups: list[ScoredGroup] = []
     with timing("total"):
+        sizes = await engine.compute(lambda: [_size(group) for group in request.groups])
+        begin_request(sum(sizes))
         plan = await engine.compute(make_plan, request, engine.settings)
-        for indices in _slices(request):
+        for indices in lots(range(len(sizes)), sizes.__getitem__, _SLICE_CHARACTERS):
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(
         method=plan.method.resolved(),
@@ -44,24 +51,34 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
     )
 
 
-async def _score_slice(plan: Plan, indices: range, engine: Engine, timing: _Stopwatch) -> list[ScoredGroup]:
+async def _score_slice(
+    plan: Plan, indices: list[int], engine: Engine, timing: _Stopwatch
+) -> list[ScoredGroup]:
     with timing("extract"):
-        works = await engine.compute(lambda: [GroupWork(plan, index) for index in indices])
+        works = await extracted(plan, indices, engine)
     with timing("verify"):
         await gather_or_cancel(work.verify(engine) for work in works)
     with timing("features"):
-        await _embed(works, plan, engine)
+        await _embed(works, engine)
     with timing("partition"):
         await gather_or_cancel(work.partition(engine) for work in works if work.needs_partition)
     with timing("method"):
         return await engine.compute(lambda: [work.score() for work in works])
 
 
-async def _embed(works: list[GroupWork], plan: Plan, engine: Engine) -> None:
-    texts = await engine.compute(lambda: [work.texts_to_embed(plan.partitioner) for work in works])
+async def extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
+    works = await engine.compute(lambda: [GroupWork(plan, index) for index in indices])
+    rollouts = iter(await read_all([item for work in works for item in work.unread], engine))
+    for work in works:
+        work.take_rollouts(list(islice(rollouts, len(work.unread))))
+    return works
+
+
+async def _embed(works: list[GroupWork], engine: Engine) -> None:
+    texts = await engine.compute(lambda: [work.texts_to_embed() for work in works])
     if not any(texts):
         return
-    embedded = iter(await engine.embed([text for own in texts for text in own]))
+    embedded = iter(await engine.embed_responses([text for own in texts for text in own]))
 
     def hand_back() -> None:
         for work, own in zip(works, texts, strict=True):
@@ -70,10 +87,7 @@ async def _embed(works: list[GroupWork], plan: Plan, engine: Engine) -> None:
     await engine.compute(hand_back)
 
 
-def _slices(request: ScoreRequest) -> Iterator[range]:
-    start = responses = 0
-    for end, group in enumerate(request.groups, 1):
-        responses += len(group.responses) + len(group.history or ())
-        if responses >= _SLICE_RESPONSES or end == len(request.groups):
-            yield range(start, end)
-            start, responses = end, 0
+def _size(group: Group) -> int:
+    return sum(
+        _CHARACTERS_A_RESPONSE + characters(item) for item in [*group.responses, *(group.history or ())]
+    )

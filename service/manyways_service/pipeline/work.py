@@ -2,25 +2,27 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from manyways.wire.reply import ScoredGroup
 from manyways.wire.runaway import cut_runaways
-from manyways_service.extract import extract, leaves_thinking_open, prompt_turns, reduced
-from manyways_service.features.vectors import unit_rows
+from manyways_service.extract import leaves_thinking_open, prompt_turns
 from manyways_service.methods import Outcomes, Scores
 from manyways_service.notation.formulas import formulas
-from manyways_service.partition import Builtin, Candidates, NoPartition, Partition, Partitioner
+from manyways_service.partition import Builtin, Candidates, NoPartition, Partition
 from manyways_service.pipeline.judgement import Judgement, judge, references_of
 from manyways_service.pipeline.plan import Plan
-from manyways_service.records import ComponentFailed, Embedded, Floats, Runtime
+from manyways_service.reading import Unread
+from manyways_service.records import ComponentFailed, Embedded, Floats, Rollout, Runtime
 from manyways_service.stats import group_stats
+from manyways_service.vectors import unit_rows
 from manyways_service.verify import Problem
 
 
 class GroupWork:
-    """Building one is the extraction stage. Its plain methods block, and belong on a thread."""
+    """Its plain methods block, and belong on a thread."""
 
     def __init__(self, plan: Plan, index: int) -> None:
         self._plan = plan
@@ -30,29 +32,31 @@ class GroupWork:
         self._size = len(group.responses)
         messages, thinking = prompt_turns(group.prompt), leaves_thinking_open(group.prompt)
         prompt = "\n".join(text for _, text in messages)
-        rollouts = [
-            extract(response, prompt, starts_thinking=thinking, truncated=truncated)
-            for response, truncated in zip(
-                group.responses, group.truncated or [False] * self._size, strict=True
+        reduce = plan.request.reduce and plan.reads_substance
+        self.unread = [
+            Unread(response, prompt, thinking, bool(truncated), reduce)
+            for response, truncated in zip_longest(
+                [*group.responses, *(group.history or ())], group.truncated or ()
             )
         ]
-        if thinking and not any(rollout.reply for rollout in rollouts):
-            self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
-        if any("oxed{" in rollout.reply.replace("boxed{", "") for rollout in rollouts):
-            self._warnings.append(
-                "A response has 'oxed{' with no b before it: was a backslash left unescaped?"
-            )
-        self._problem = Problem(prompt, references_of(group), tuple(rollouts), messages)
-        rollouts += [extract(response, prompt, starts_thinking=thinking) for response in group.history or []]
+        """Its responses and then its history, which `take_rollouts` wants back."""
+        self._problem = Problem(prompt, references_of(group), (), messages)
         supplied = None if group.embeddings is None else unit_rows(group.embeddings)
-        if plan.request.reduce and plan.reads_substance:
-            rollouts = [reduced(rollout, prompt) for rollout in rollouts]
-        self._candidates = Candidates(
-            prompt, rollouts, supplied, embeddings_are_supplied=supplied is not None
-        )
+        self._candidates = Candidates(prompt, (), supplied, embeddings_are_supplied=supplied is not None)
         self._judgement: Judgement | None = None
         self._partition = None if group.clusters is None else Partition(group.clusters)
         self._degraded = False
+
+    def take_rollouts(self, rollouts: list[Rollout]) -> None:
+        own = tuple(rollouts[: self._size])
+        self._problem = replace(self._problem, rollouts=own)
+        self._candidates = replace(self._candidates, rollouts=rollouts)
+        if self.unread[0].starts_thinking and not any(rollout.reply for rollout in own):
+            self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
+        if any(rollout.reply.count("oxed{") > rollout.reply.count("boxed{") for rollout in own):
+            self._warnings.append(
+                "A response has 'oxed{' with no b before it: was a backslash left unescaped?"
+            )
 
     @property
     def candidates(self) -> Candidates:
@@ -62,11 +66,11 @@ class GroupWork:
         correct_above = self._plan.request.correct_above
         self._judgement = await judge(self._group, self._problem, self._verifier, correct_above, runtime)
 
-    def texts_to_embed(self, partitioner: Partitioner) -> list[str]:
+    def texts_to_embed(self) -> list[str]:
         wanted = (
             "embeddings" in self._plan.method.needs
             or self._plan.matrices_to_include
-            or (self._partition is None and partitioner.needs_embeddings(self._candidates))
+            or (self._partition is None and self._plan.partitioner.needs_embeddings(self._candidates))
         )
         if not wanted or self._candidates.embeddings is not None:
             return []
@@ -92,7 +96,6 @@ class GroupWork:
             self._degraded = True
             name = self._plan.partitioner.name
             self._warnings.append(f"The partitioner {name!r} failed: {cause}. These clusters are builtin's.")
-            self.take_embeddings(await runtime.embed(self.texts_to_embed(Builtin())))
             self._partition = await Builtin().partition(self._candidates, runtime)
 
     def score(self) -> ScoredGroup:

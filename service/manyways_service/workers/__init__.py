@@ -1,1 +1,1 @@
-"""Killable processes, for work whose cost a policy's text can make unbounded."""
+"""Killable processes, for work that is unbounded or that would hold the interpreter's lock."""

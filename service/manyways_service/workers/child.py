@@ -54,8 +54,9 @@ def main(cpu_seconds: str, memory_bytes: str, warm_up: str) -> None:
     os.dup2(2, 1)  # A stray print must not land among the replies.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     pkgutil.resolve_name(warm_up)()
-    with contextlib.suppress(ValueError, OSError):  # macOS does not support this limit.
-        resource.setrlimit(resource.RLIMIT_AS, (int(memory_bytes), int(memory_bytes)))
+    if limit := int(memory_bytes):
+        with contextlib.suppress(ValueError, OSError):  # macOS does not support this limit.
+            resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     with contextlib.suppress(BrokenPipeError), replies:
         _serve(sys.stdin.buffer, replies, float(cpu_seconds))
 

@@ -18,6 +18,7 @@ from typing import Any, cast
 
 from manyways.errors import Unavailable
 from manyways_service.records import Arguments, CallFailed, OverBudget, Result
+from manyways_service.turns import Slots
 from manyways_service.workers import child
 
 logger = logging.getLogger(__name__)
@@ -25,19 +26,25 @@ logger = logging.getLogger(__name__)
 _START_SECONDS = 120
 # A CPU timer never fires in a worker that is stopped or blocked.
 _STALL_SECONDS = 30
-# The timer, and how big-number code dies when it runs out of stack or memory.
-_BUDGET_SIGNALS = (signal.SIGPROF, signal.SIGSEGV, signal.SIGABRT)
+_SLOWEST_BYTES_A_SECOND = 50_000
+# How big-number code dies when it runs out of stack or memory.
+_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT)
 
 
 class WorkerPool:
     def __init__(self, size: int, cpu_seconds: float, memory_bytes: int, warm_up: Callable[[], None]) -> None:
-        """`warm_up` runs once in each worker, so that imports count against no answer's budget."""
+        """`warm_up` runs once in each worker, so that imports count against no budget. 0 is no limit."""
         self._size = size
         self._stall_seconds = _STALL_SECONDS + 10 * cpu_seconds
         self._arguments = [str(cpu_seconds), str(memory_bytes), f"{warm_up.__module__}:{warm_up.__name__}"]
+        self._slots = Slots(size)
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
         self._ready: set[Process] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
+
+    @property
+    def waiting(self) -> int:
+        return len(self._slots.waiting)
 
     @property
     def pids(self) -> list[int]:
@@ -56,34 +63,47 @@ class WorkerPool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        request = child.frame((function, arguments))
+        await self._slots.acquire()
+        # A caller that goes away must not leave a reply in the pipe for the next one to read.
+        call = asyncio.create_task(self._call((function, arguments)))
+        self._tasks.add(call)
+        call.add_done_callback(self._end_call)
+        status, value = await asyncio.shield(call)
+        if status == "over_budget":
+            raise OverBudget
+        if status == "raised":
+            raise CallFailed(f"A call failed in a worker:\n{value}")
+        return cast(Result, value)
+
+    def _end_call(self, call: asyncio.Task[Any]) -> None:
+        self._tasks.discard(call)
+        self._slots.release()
+
+    async def _call(self, message: object) -> tuple[child.Status, Any]:
+        request = child.frame(message)
         attempts = self._size + 2  # Every worker may have died at once, unnoticed as yet.
+        crashes = 0
         for _ in range(attempts):
             while (worker := await self._idle.get()).returncode is not None:
                 pass
-            # A caller that goes away must not leave a reply in the pipe for the next one to read.
-            exchange = asyncio.create_task(self._exchange(worker, request))
-            self._tasks.add(exchange)
-            exchange.add_done_callback(self._tasks.discard)
-            if (reply := await asyncio.shield(exchange)) is None:
-                continue
-            status, value = reply
-            if status == "over_budget":
-                raise OverBudget
-            if status == "raised":
-                raise CallFailed(f"A call failed in a worker:\n{value}")
-            return cast(Result, value)
-        raise Unavailable("worker_failed", f"{attempts} verifier workers in a row died or stalled")
+            if (reply := await self._exchange(worker, request)) is not None:
+                return reply
+            crashes += worker.returncode in _CRASHES
+            # One crash may have been the worker's fault. Two are the call's.
+            if worker.returncode == -signal.SIGPROF or crashes == 2:
+                return "over_budget", None
+        raise Unavailable("worker_failed", f"{attempts} workers in a row died or stalled")
 
     async def _exchange(self, worker: Process, request: bytes) -> tuple[child.Status, Any] | None:
-        """The worker's reply, or None if it was lost for a reason that says nothing about the call."""
+        """The worker's reply, or None if it has ended."""
         assert worker.stdin
         try:
-            async with asyncio.timeout(self._stall_seconds):
+            async with asyncio.timeout(self._stall_seconds + len(request) / _SLOWEST_BYTES_A_SECOND):
                 worker.stdin.write(request)
                 reply = await _receive(worker)
         except asyncio.IncompleteReadError:
-            return ("over_budget", None) if -await worker.wait() in _BUDGET_SIGNALS else None
+            await worker.wait()
+            return None
         except TimeoutError:
             await _end(worker)
             return None

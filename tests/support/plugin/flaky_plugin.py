@@ -1,6 +1,8 @@
 """Components from an outside package, found through its entry points."""
 
 import asyncio
+import os
+from pathlib import Path
 
 from manyways_service.methods import Method, Scores
 from manyways_service.partition import Partitioner
@@ -46,3 +48,21 @@ class NotANumber(Method):
 
     def __call__(self, group):
         return Scores(rewards=group.base_rewards, advantages=group.base_rewards * float("nan"))
+
+
+def _let_tests_break_the_encoder(switch):
+    """It raises on a text with POISON in it, and on any while the file exists."""
+    from manyways_service.features.passes import OnnxPass
+
+    sound = OnnxPass.__call__
+
+    def breakable(self, pieces):
+        if switch.exists() or any("POISON" in piece.text for piece in pieces):
+            raise RuntimeError("device-side assert triggered")
+        return sound(self, pieces)
+
+    OnnxPass.__call__ = breakable
+
+
+if switch := os.environ.get("ENCODER_SWITCH"):
+    _let_tests_break_the_encoder(Path(switch))

@@ -25,12 +25,12 @@ class Math(RuleVerifier):
     async def inspect(self, reference: str, prompt: str, runtime: Runtime) -> Inspection:
         if _PLAIN_NUMBER.fullmatch(reference):
             return Inspection(True)
-        return await runtime.isolated(inspect_reference, reference, prompt)
+        return await runtime.remembered(inspect_reference, reference, prompt)
 
     async def accepts(self, attempt: Attempt, references: Sequence[str], runtime: Runtime) -> bool:
         if all(map(_PLAIN_NUMBER.fullmatch, (attempt.answer, *references))):
             return Decimal(attempt.answer) in map(Decimal, references)
-        return await runtime.isolated(_accepts, attempt, references, Leeway(self.rounded_digits))
+        return await runtime.remembered(_accepts, attempt, references, Leeway(self.rounded_digits))
 
 
 def _accepts(attempt: Attempt, references: Sequence[str], leeway: Leeway) -> bool:

@@ -1,0 +1,154 @@
+import numpy as np
+import pytest
+import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense, Pooling, StaticEmbedding
+
+from manyways_service import Scorer
+from manyways_service.features.devices import Footprint, memory_cap, token_budgets
+from manyways_service.features.encoder import Encoder
+from manyways_service.features.passes import OnnxPass, TextPass, TorchPass
+from support.groups import DEMO
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+LONG = "We expand the product and collect the terms of each degree. " * 60
+TEXTS = ["By induction on n, the sum is a square.", "", r"So $x = \frac{3}{4}$.", LONG[:900], "数学"]
+GIGABYTE = 2**30
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return Encoder(MODEL, "cpu", 32_768)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return SentenceTransformer(MODEL, device="cpu")
+
+
+def vectors(encoder, texts=TEXTS):
+    return encoder.encode([split.pieces[0] for split in encoder.splitter.split(texts)])
+
+
+def saved(model, folder, *options):
+    model.save(str(folder), create_model_card=False)
+    return Encoder(str(folder), "cpu", 32_768, *options)
+
+
+def test_onnx_gives_the_models_own_vectors(encoder, model):
+    assert encoder.uses_onnx
+    assert np.allclose(vectors(encoder), model.encode(TEXTS), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "modules, kind",
+    [
+        (lambda model: [model[0], Pooling(384, "cls")], OnnxPass),
+        (lambda model: [model[0], Pooling(384, "max")], TorchPass),
+        (lambda model: [model[0], model[1], Dense(384, 384)], TorchPass),
+        (lambda model: [StaticEmbedding(model.tokenizer.backend_tokenizer, embedding_dim=8)], TextPass),
+    ],
+    ids=["first token", "maximum", "projected", "static"],
+)
+def test_other_models_get_the_fastest_pass_that_is_right(model, tmp_path, modules, kind):
+    other = SentenceTransformer(modules=modules(model), device="cpu")
+    loaded = saved(other, tmp_path)
+    assert type(loaded._pass) is kind
+    assert np.allclose(vectors(loaded), other.encode(TEXTS, normalize_embeddings=True), rtol=0, atol=1e-5)
+
+
+def test_a_folder_with_its_own_window_and_instruction(tmp_path, encoder):
+    own = SentenceTransformer(
+        MODEL, device="cpu", prompts={"query": "find this: "}, default_prompt_name="query"
+    )
+    own.max_seq_length = 32
+    loaded = saved(own, tmp_path)
+    (split,) = loaded.splitter.split([LONG + "unbelievableness" * 6])
+    assert max(len(own.tokenizer(f"find this: {p.text}")["input_ids"]) for p in split.pieces) == 32
+    assert np.allclose(vectors(loaded, TEXTS[:3]), own.encode(TEXTS[:3]), rtol=0, atol=1e-6)
+    assert loaded.digest != encoder.digest
+    with pytest.raises(ValueError, match="int8 needs"):
+        Encoder(str(tmp_path), "cpu", 32_768, "int8")
+
+
+@pytest.mark.parametrize(
+    "text", [LONG, "数学" * 400, "x7q" * 30 + r"\frac{a}{b}" * 200, "unbelievableness " * 300]
+)
+def test_pieces_cover_the_text_and_fit_the_window(encoder, model, text):
+    (split,) = encoder.splitter.split([text])
+    assert len(split.pieces) > 1 and not split.cut
+    assert "".join(piece.text for piece in split.pieces) == text
+    for piece in split.pieces:
+        assert piece.ids.tolist() == model.tokenizer(piece.text)["input_ids"][1:-1] and piece.tokens <= 254
+
+
+@pytest.mark.parametrize("precision, least", [("int8", 0.97), ("float16", 0.9999), ("bfloat16", 0.999)])
+def test_lower_precision_is_close_and_has_its_own_digest(encoder, precision, least):
+    lower = Encoder(MODEL, "cpu", 32_768, precision)
+    found, exact = vectors(lower, TEXTS[:3]), vectors(encoder, TEXTS[:3])
+    assert (found * exact).sum(axis=1).min() > least and not np.allclose(found, exact, rtol=0, atol=1e-5)
+    assert lower.digest != encoder.digest
+    if precision == "int8":
+        assert np.array_equal(found[2], vectors(lower, TEXTS[2:3])[0])
+
+
+def test_a_batch_that_runs_out_of_memory_is_split_and_retried(encoder, monkeypatch):
+    expected, sound, sizes = vectors(encoder), encoder._pass, []
+
+    def cramped(pieces):
+        sizes.append(len(pieces))
+        if len(pieces) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return sound(pieces)
+
+    monkeypatch.setattr(encoder, "_pass", cramped)
+    assert np.allclose(vectors(encoder), expected, rtol=0, atol=1e-6)
+    assert sizes == [5, 2, 3, 1, 2]
+
+
+def test_token_budgets_follow_the_memory_cap(encoder):
+    small, large = encoder.footprint, Footprint(16 * GIGABYTE, 130_000)
+    assert small.weight_bytes == pytest.approx(91e6, rel=0.01)
+    assert memory_cap(None, [small]) == 2 * GIGABYTE
+    (roomy,), (tight,) = token_budgets(2 * GIGABYTE, [small]), token_budgets(GIGABYTE // 4, [small])
+    assert 256 < tight < roomy / 8 and roomy * small.token_bytes < GIGABYTE
+    assert min(token_budgets(memory_cap(None, [small, large]), [small, large])) > 2048
+    with pytest.raises(ValueError, match="at least"):
+        memory_cap(2 * GIGABYTE, [small, large])
+
+
+def test_static_embeddings_change_dsdr_and_not_builtins_clusters(scorer):
+    pets = {"prompt": "Name a pet.", "responses": ["A cat.", "A small cat.", "A goldfish.", ""]}
+    groups = [*DEMO, pets | {"correct": [True] * 4}]
+    with Scorer(workers=1, static_embeddings=True) as quick:
+        static = quick.score(groups, method="dsdr", include=["similarities"])
+    exact = scorer.score(groups, method="dsdr")
+    assert static.fingerprint != exact.fingerprint
+    assert [group.clusters for group in static.groups] == [group.clusters for group in exact.groups]
+    assert static.groups[-1].diversity != exact.groups[-1].diversity
+    assert static.groups[-1].similarities[0][1] > static.groups[-1].similarities[0][2]
+
+
+@needs_cuda
+@pytest.mark.parametrize("precision, tolerance", [("float32", 1e-4), ("auto", 5e-3)])
+def test_cuda_agrees_with_the_cpu(encoder, precision, tolerance):
+    on_gpu = Encoder(MODEL, "auto", 32_768, precision)
+    assert on_gpu.device.type == "cuda" and isinstance(on_gpu._pass, TorchPass)
+    assert np.allclose(vectors(on_gpu), vectors(encoder), rtol=0, atol=tolerance)
+
+
+@needs_cuda
+def test_a_batch_too_large_for_the_cap_is_split_on_a_real_device(encoder):
+    from manyways_service.features.devices import enforce_cap
+
+    on_gpu = Encoder(MODEL, "cuda", 32_768)
+    torch.cuda.empty_cache()
+    enforce_cap(torch.cuda.memory_reserved() + GIGABYTE // 8, on_gpu.device)
+    try:
+        found = vectors(on_gpu, TEXTS[3:4] * 1024)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.cuda.memory_stats()["num_ooms"] > 0
+    assert np.allclose(found, vectors(encoder, TEXTS[3:4]), rtol=0, atol=5e-3)
