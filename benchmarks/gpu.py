@@ -1,0 +1,138 @@
+"""Our encoder beside sentence-transformers in the same precision, on one device.
+
+It needs no data and no network with --random, and of our dependencies only those that come with torch and
+sentence-transformers. From a checkout: PYTHONPATH=service python benchmarks/gpu.py --random
+"""
+
+import argparse
+import functools
+import random
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+from typing import Any
+
+import numpy as np
+import torch
+from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+from manyways_service.features.devices import enforce_cap, memory_cap, token_budgets
+from manyways_service.features.encoder import Encoder
+from manyways_service.features.pieces import Piece, Split
+
+WINDOW = 256
+TEXTS_A_LOT = 512
+PEER_BATCH_SIZES = (32, 256)
+RUNS = 3
+
+
+def save_random_minilm(folder: str) -> str:
+    letters = random.Random(0)
+    words = {
+        "".join(letters.choices("abcdefghijklmnopqrstuvwxyz", k=letters.randint(3, 7))) for _ in range(32_000)
+    }
+    vocabulary = {
+        word: at for at, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(words)[:30_518]])
+    }
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    wrapped = PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]", model_max_length=WINDOW)
+    wrapped.save_pretrained(folder)
+    shape: dict[str, Any] = {"hidden_size": 384, "num_hidden_layers": 6, "intermediate_size": 1536}
+    BertModel(BertConfig(**shape)).save_pretrained(folder)
+    return folder
+
+
+def make_texts(encoder: Encoder, count: int) -> list[str]:
+    """Each fits the window, so that both sides read every token. Half fill it."""
+    draw = random.Random(1)
+    words = sorted(
+        word for word in encoder.splitter.tokenizer.get_vocab() if word.isascii() and word.isalpha()
+    )
+    lengths = (min(draw.randint(20, 2 * WINDOW), encoder.splitter.window) for _ in range(count))
+    return [" ".join(draw.choices(words, k=length)) for length in lengths]
+
+
+def ours(encoder: Encoder, texts: list[str], batch_tokens: int) -> Any:
+    """As the service does it: one thread tokenises the next lot while another drives the device."""
+
+    def encode(splits: list[Split]) -> list[Any]:
+        pieces = [split.pieces[0] for split in splits]
+        rows: dict[Piece, Any] = {}
+        for batch in encoder.batches(pieces, batch_tokens):
+            rows.update(zip(batch, encoder.encode(batch), strict=True))
+        return [rows[piece] for piece in pieces]
+
+    lots = [texts[start : start + TEXTS_A_LOT] for start in range(0, len(texts), TEXTS_A_LOT)]
+    with ThreadPoolExecutor(1) as tokeniser:
+        return np.concatenate([encode(splits) for splits in tokeniser.map(encoder.splitter.split, lots)])
+
+
+def timed(name: str, encode: Callable[[], Any], tokens: int, device: torch.device) -> tuple[float, Any]:
+    vectors, seconds = encode(), []
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats(device)
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        encode()
+        seconds.append(time.perf_counter() - start)
+    peak = f"{torch.cuda.max_memory_reserved(device) / 2**20:.0f} MB" if device.type == "cuda" else ""
+    print(f"{name:36} {tokens / median(seconds):12,.0f} tokens/s  {peak}", flush=True)
+    return median(seconds), vectors
+
+
+def compare(model: str, arguments: argparse.Namespace) -> None:
+    encoder = Encoder(model, arguments.device, WINDOW, arguments.precision)
+    device, texts = encoder.device, make_texts(encoder, arguments.texts)
+    tokens = sum(split.pieces[0].tokens for split in encoder.splitter.split(texts))
+    print(f"{torch.cuda.get_device_name(device) if device.type == 'cuda' else device}, {encoder.precision}")
+    peer = SentenceTransformer(model, device=str(device)).to(getattr(torch, encoder.precision))
+    theirs = [
+        timed(
+            f"sentence-transformers, batches of {size}",
+            functools.partial(peer.encode, texts, batch_size=size, normalize_embeddings=True),
+            tokens,
+            device,
+        )
+        for size in PEER_BATCH_SIZES
+    ]
+    peer.cpu()
+    cap = memory_cap(arguments.device_memory_bytes, [encoder.footprint])
+    budget = encoder.cpu_batch_tokens
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        enforce_cap(cap, device)
+        (budget,) = token_budgets(cap, [encoder.footprint])
+    budget = arguments.batch_tokens or budget
+    seconds, vectors = timed(
+        f"manyways, {budget} tokens a batch", lambda: ours(encoder, texts, budget), tokens, device
+    )
+    ratios = " and ".join(f"{other / seconds:.2f}x" for other, _ in theirs)
+    print(f"{ratios}; least cosine between the two {(vectors * theirs[0][1]).sum(axis=1).min():.5f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument(
+        "--random", action="store_true", help="a model of MiniLM's shape, with random weights"
+    )
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--precision", default="auto", choices=["auto", "float32", "float16", "bfloat16"])
+    parser.add_argument("--texts", type=int, default=20_000)
+    parser.add_argument("--batch-tokens", type=int)
+    parser.add_argument("--device-memory-bytes", type=int)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        compare(save_random_minilm(folder) if arguments.random else arguments.model, arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""Scoring over HTTP with cold caches, beside what a user would write in its place.
+
+The data folder holds rollouts/math_n8.jsonl and rollouts/gsm8k_n4.jsonl: a group a line, as /score takes it.
+The baseline is Math-Verify on each response, `SentenceTransformer.encode` with its defaults on the whole
+file at once, and a cosine threshold. It reads only the first 256 tokens of a response.
+"""
+
+import argparse
+import asyncio
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import httpx
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import spearmanr
+
+from data_folder import read_lines
+from manyways import Client
+from manyways.wire.reply import ScoreReply
+from service_process import new_service
+
+Groups = list[dict[str, Any]]
+
+OPTIONS = {"default": (), "int8": ("--precision=int8",), "static": ("--static-embeddings=true",)}
+CALLERS = 64
+RUNS = 3
+
+
+def baseline_seconds(groups: Groups) -> float:
+    from math_verify import parse, verify
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+    model.encode(["Warm up."])
+    verify(parse("$1$"), parse(r"\boxed{1}"))
+    start = time.perf_counter()
+    vectors = iter(model.encode([response for group in groups for response in group["responses"]]))
+    for group in groups:
+        reference = parse(f"${group['reference']}$")
+        correct = np.array([verify(reference, parse(response)) for response in group["responses"]])
+        own = np.array([next(vectors) for _ in correct])
+        _, labels = connected_components(own @ own.T > 0.8, directed=False)
+        rewards = correct * (1 - np.bincount(labels)[labels] / len(labels))
+        rewards -= rewards.mean()
+    return time.perf_counter() - start
+
+
+def baseline(groups: Groups) -> float:
+    """In a process of its own, whose threads are gone before ours are timed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        seconds = process.submit(baseline_seconds, groups).result()
+    print(f"  baseline   {count(groups) / seconds:7.1f} responses/s", flush=True)
+    return seconds
+
+
+def ours(groups: Groups, method: str, *flags: str) -> tuple[float, ScoreReply]:
+    with new_service(*flags) as service:
+        start = time.perf_counter()
+        reply = Client(service.url).score(groups, method=method)
+        return time.perf_counter() - start, reply
+
+
+def count(groups: Groups) -> int:
+    return sum(len(group["responses"]) for group in groups)
+
+
+def report(name: str, groups: Groups, seconds: float, peer_seconds: float, remark: str = "") -> None:
+    rate = count(groups) / seconds
+    print(f"  {name:10} {rate:7.1f} responses/s  {peer_seconds / seconds:5.2f}x  {remark}", flush=True)
+
+
+def agreement(reply: ScoreReply, exact: ScoreReply) -> str:
+    """Within groups, since only there does `diversity` decide anything."""
+    pairs = [
+        (np.round(a.diversity or [], 6), np.round(b.diversity or [], 6))
+        for a, b in zip(reply.groups, exact.groups, strict=True)
+    ]
+    ranked = [(a, b) for a, b in pairs if np.ptp(a) and np.ptp(b)]
+    rho = fmean(spearmanr(a, b).statistic for a, b in ranked)
+    return (
+        f"Spearman {rho:.3f}, same top response in {fmean(a.argmax() == b.argmax() for a, b in ranked):.1%}"
+    )
+
+
+def compare_default(groups: Groups) -> None:
+    peer = baseline(groups)
+    report("darling", groups, median(ours(groups, "darling")[0] for _ in range(RUNS)), peer)
+
+
+def compare_dsdr(groups: Groups, peer: float) -> None:
+    replies: dict[str, ScoreReply] = {}
+    for name, flags in OPTIONS.items():
+        seconds, replies[name] = ours(groups, "dsdr", *flags)
+        report(name, groups, seconds, peer, agreement(replies[name], replies["default"]) if flags else "")
+
+
+async def post_all(url: str, requests: list[Groups], method: str) -> float:
+    waiting = iter(requests)
+
+    async def caller(http: httpx.AsyncClient) -> None:
+        for groups in waiting:
+            (await http.post("/score", json={"groups": groups, "method": method})).raise_for_status()
+
+    tls = httpx.create_ssl_context()
+    clients = [httpx.AsyncClient(base_url=url, timeout=120, verify=tls) for _ in range(CALLERS)]
+    start = time.perf_counter()
+    await asyncio.gather(*map(caller, clients))
+    seconds = time.perf_counter() - start
+    await asyncio.gather(*(http.aclose() for http in clients))
+    return seconds
+
+
+def compare_callers(groups: Groups, method: str) -> None:
+    with new_service("--cache-bytes=0") as service:
+        times = [
+            [asyncio.run(post_all(service.url, split, method)) for split in ([groups], [[g] for g in groups])]
+            for _ in range(RUNS)
+        ]
+    whole, apart = map(median, zip(*times, strict=True))
+    report(method, groups, apart, whole, f"of one request's {count(groups) / whole:.1f}")
+
+
+def main() -> None:
+    parts = ["default", "dsdr", "dsdr-long", "callers"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    math, gsm8k = (read_lines(arguments.data / f"rollouts/{name}.jsonl") for name in ("math_n8", "gsm8k_n4"))
+    if "default" in arguments.only:
+        print("The defaults on math_n8")
+        compare_default(math)
+    for part, name, groups in (("dsdr", "gsm8k_n4", gsm8k), ("dsdr-long", "math_n8", math)):
+        if part in arguments.only:
+            print(f"dsdr on {name}")
+            compare_dsdr(groups, baseline(groups))
+    if "callers" in arguments.only:
+        print(f"{CALLERS} callers with a group each, on math_n8, and for dsdr on the start of gsm8k_n4")
+        compare_callers(math, "darling")
+        compare_callers(gsm8k[:CALLERS], "dsdr")
+
+
+if __name__ == "__main__":
+    main()
