@@ -163,7 +163,7 @@ def _parsed_with_scorer(
     if chosen.url and (ignored := [name for name in given if name in chosen]):
         parser.error(f"{_flag(ignored[0])} has no effect with --url: give it to `manyways serve`")
     try:
-        scorer = LazyScorer(chosen.url, given)
+        scorer = LazyScorer(chosen.url, given, chosen.retry_for)
     except ValueError as error:
         parser.error(str(error))
     # Like Ctrl-C, so that workers stop and no partial file is left.

@@ -122,6 +122,12 @@ def test_files_come_in_number_order_and_are_grouped_apart_unless_they_are_shards
     assert responses(tmp_path / "run2", across_files=True) == ["abab"]
 
 
+def test_runs_in_several_folders_are_not_pooled(write):
+    paths = [write(f"{run}/a.jsonl", rows("p", split=["train"])) for run in ("one", "two")]
+    assert [entry.where["split"] for entry in read(*paths)[0]] == ["one/train", "two/train"]
+    assert responses(*paths, across_files=True) == ["aa"]
+
+
 def test_supplied_columns_are_read_from_text(write):
     table = "prompt;response;is_correct;base_reward;cluster;finish_reason;step\n"
     table += "p;a;TRUE;0,5;x;stop;3.0\np;b;0;-1;y;length;3\n"

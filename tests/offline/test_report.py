@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from manyways_service.cli import main
-from manyways_service.report.texts import Labels, longest_kept
+from manyways_service.report.texts import Labels, longest_kept, question
 from support.server import program
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
@@ -188,6 +188,18 @@ def test_any_group_of_a_large_file_can_be_reached_and_long_texts_keep_their_ends
     assert text.startswith("Start 150") and "characters left out" in text and len(text) < 1750
 
 
+def test_prompts_that_are_seen_once_are_ranked_by_what_is_left(report, write):
+    rows = [group("wide", 1, "2*3", "1+5"), group("narrow", 2, "6", "6")]
+    page = report(write("run.jsonl", rows), "--partitioner", "answer", "--dsdr", "none")
+    assert [row[:3] for row in table(page, "prompts")] == [["narrow", "1", "2"], ["wide", "1", "1"]]
+    page.get_by_role("button", name="Effective strategies").click()
+    assert [row[0] for row in table(page, "prompts")] == ["wide", "narrow"]
+
+
+def test_a_chat_that_verl_flattened_is_labelled_by_its_question():
+    assert question("system\nBe brief.\nuser\nWhat is\n1?\nassistant\n<think>\n") == "What is 1?"
+
+
 def test_only_the_longest_texts_are_cut():
     assert longest_kept([300, 5000, 1000], 6300) is None
     assert longest_kept([300, 5000, 1000], 3300) == 2000
@@ -195,6 +207,6 @@ def test_only_the_longest_texts_are_cut():
 
 def test_a_long_preamble_that_every_prompt_has_is_left_out_of_labels():
     labels, preamble = Labels(), "You are a careful assistant. " * 20
-    for question in ("What is 1?", "Why is 2?"):
-        labels.see(preamble + question)
+    for asked in ("What is 1?", "Why is 2?"):
+        labels.see(preamble + asked)
     assert labels.of(preamble + "Why is 2?") == "… Why is 2?"

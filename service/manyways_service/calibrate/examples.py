@@ -26,8 +26,8 @@ _ONLY_LABELS = Reading({role: [NO_COLUMN] for role in NAMES if role not in _READ
 
 
 def read_groups(path: Path, need_clusters: bool) -> list[Group]:
-    groups = []
-    for entry in read_entries(data_files([path]), _ONLY_LABELS, Notes()):
+    groups, notes = [], Notes()
+    for entry in read_entries(data_files([path]), _ONLY_LABELS, notes):
         group = entry.group
         if "prompt" not in group.model_fields_set:
             raise BadFile(
@@ -46,6 +46,7 @@ def read_groups(path: Path, need_clusters: bool) -> list[Group]:
                 prompt=group.prompt, responses=group.responses, clusters=list(clusters) if clusters else None
             )
         )
+    notes.say_tallies()
     return groups
 
 

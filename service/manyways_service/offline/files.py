@@ -1,5 +1,6 @@
 """From the paths that a user gives to the files that are read."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,6 +25,15 @@ def step_in_name(path: Path) -> int:
     if not (numbers := re.findall(r"\d+", path.name)):
         raise BadFile(path, None, "has no number in its name, which --step-from-name needs")
     return int(numbers[-1])
+
+
+def folder_names(files: Sequence[Path]) -> dict[Path, str]:
+    """What tells the files' folders apart, if there are several: they are different runs or splits."""
+    folders = {file.resolve().parent for file in files}
+    if len(folders) < 2:
+        return {}
+    shared = Path(os.path.commonpath([folder.parent for folder in folders]))
+    return {folder: folder.relative_to(shared).as_posix() for folder in folders}
 
 
 def _expanded(path: Path) -> list[Path]:

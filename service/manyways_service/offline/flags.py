@@ -40,6 +40,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="JSON Lines, JSON, CSV or Parquet, gzipped or not; a folder of them; or - for standard input.",
     )
     parser.add_argument("--url", help="Use this running service, not a scorer in this process.")
+    parser.add_argument(
+        "--retry-for",
+        type=float,
+        default=20,
+        metavar="SECONDS",
+        help="How long to wait for a lost service. Default: 20.",
+    )
     scoring = parser.add_argument_group(
         "scoring", 'Each component is a name, or JSON: {"name": "uniqueness", "alpha": 1}.'
     )

@@ -134,6 +134,8 @@ def recognise(row: Row, chosen: Chosen) -> Layout:
         ]
     if kind == "TRL":
         columns |= _trl_columns(row, columns)
+    if "logged_rewards" in chosen:  # No flag names these, but `calibrate` turns them off.
+        del columns["logged_rewards"]
     columns = {role: paths for role, paths in columns.items() if paths}
     used = {path[0] for paths in columns.values() for path in paths}
     return Layout(kind, shape, columns, [name for name in row.cells if name not in used])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from manyways.rows import BadFile, Row, read_rows
 from manyways_service.offline.entry import Entry
-from manyways_service.offline.files import step_in_name
+from manyways_service.offline.files import folder_names, step_in_name
 from manyways_service.offline.grouping import Gathering
 from manyways_service.offline.layout import KNOWN, NO_COLUMN, Chosen, Layout, recognise
 from manyways_service.offline.notes import Notes, counted
@@ -81,9 +81,7 @@ class _Reader:
         self._reading, self._notes = reading, notes
         self._layouts: dict[object, Layout] = {}
         self._expected = [*KNOWN, *(name for names in reading.columns.values() for name in names)]
-        folders = {file.resolve().parent for file in files}
-        are_named_apart = len({folder.name for folder in folders}) == len(folders)
-        self._splits = {own: own.name if are_named_apart else str(own) for own in folders if len(folders) > 1}
+        self._splits = {} if reading.across_files else folder_names(files)
 
     def entries(self, files: Sequence[Path]) -> Iterator[Entry]:
         reading, notes = self._reading, self._notes
@@ -140,9 +138,11 @@ class _Reader:
     def _fill(self, own: dict[str, object], defaults: dict[str, object]) -> None:
         if defaults["step"] is not None:
             own["step"] = defaults["step"]
-        if defaults["split"] and own.get("split") is None:
-            self._notes.once("The files are in several folders, so each folder is a split.")
-            own["split"] = defaults["split"]
+        if folder := defaults["split"]:
+            self._notes.once(
+                "The files are in several folders, so each folder is a split, unless --across-files."
+            )
+            own["split"] = folder if own.get("split") in (None, folder) else f"{folder}/{own['split']}"
 
     def _layout(self, row: Row) -> Layout:
         """Rows of JSON need not have the same keys."""

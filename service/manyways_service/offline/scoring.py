@@ -16,18 +16,17 @@ from manyways_service.offline.notes import say
 
 # Enough to keep a service's workers busy, and few enough for the progress bar to move.
 _BATCH_RESPONSES = 512
-_RETRY_SECONDS = 20
 _SPLIT = "offline"
 
 
 class LazyScorer:
     """Started on first use, since loading the models takes seconds and a scored file may need none."""
 
-    def __init__(self, url: str | None, settings: dict[str, Any]) -> None:
+    def __init__(self, url: str | None, settings: dict[str, Any], retry_for: float) -> None:
         self._settings, self._stack = settings, ExitStack()
         # Degraded groups are marked and counted, as they are in process, and need not stop the work.
         self._scorer: BlockingScorer | None = (
-            Client(url, retry_for=_RETRY_SECONDS, max_degraded=1, chunk_responses=128) if url else None
+            Client(url, retry_for=retry_for, max_degraded=1, chunk_responses=128) if url else None
         )
 
     def __call__(self) -> BlockingScorer:

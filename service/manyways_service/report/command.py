@@ -90,7 +90,7 @@ def _name(path: Path) -> str:
 
 def _rollouts(entries: Iterable[Entry], notes: Notes) -> Iterator[Entry]:
     for entry in entries:
-        if (split := entry.where["split"]) in _SIDE_TRAFFIC:
+        if (split := str(entry.where["split"]).rpartition("/")[2]) in _SIDE_TRAFFIC:
             notes.tally("group", f"of the split {split!r}, a trainer's side traffic, and left out.")
         else:
             yield entry

@@ -9,6 +9,8 @@ from manyways.wire.chat import Chat, as_messages
 _LABEL_CHARACTERS = 240
 _SHORTEST_PREAMBLE = 80
 _FEWEST_KEPT = 200
+# A chat as verl writes it: decoded without its special tokens, which leaves each role on a line.
+_USER_LINE, _ASSISTANT_LINE = (re.compile(rf"^{role}$", re.MULTILINE) for role in ("user", "assistant"))
 
 
 def chat_text(chat: Chat) -> str:
@@ -25,7 +27,8 @@ def question(prompt: Chat) -> str:
     """The part of a prompt that tells it from others."""
     messages = as_messages(prompt)
     asked = [message for message in messages if message.role.lower() == "user"] or messages
-    return " ".join(asked[-1].text.split()) if asked else ""
+    turns = _USER_LINE.split(asked[-1].text if asked else "")
+    return " ".join((_ASSISTANT_LINE.split(turns[-1])[0] if len(turns) > 1 else turns[0]).split())
 
 
 class Labels:

@@ -3,7 +3,7 @@ const PLOT = { height: 160, left: 38, right: 10, top: 6, bottom: 22 };
 function ticks(low, high, count) {
   const rough = (high - low) / count || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const gap = power * [1, 2, 2.5, 5, 10].find((factor) => factor * power >= rough && (factor !== 2.5 || power !== 1));
+  const gap = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / gap);
   return Array.from({ length: Math.ceil(high / gap) - first + 1 }, (_, index) => (first + index) * gap);
 }
@@ -20,7 +20,7 @@ function chart({ title, xs, describe, series, format, top, bars = false }) {
   if (!series.length) return null;
   const plot = svg("svg", { role: "img", "aria-label": title });
   const [legend, place] = [html("div", { class: "legend" }), muted()];
-  const levels = ticks(0, top ?? (largest(series.flatMap(({ values }) => values)) || 1), 4);
+  const levels = top ? [0, 0.25, 0.5, 0.75, 1].map((share) => share * top) : ticks(0, largest(series.flatMap(({ values }) => values)) || 1, 5);
   const [low, high] = [xs[0] - (bars ? 0.6 : 0), xs.at(-1) + (bars ? 0.6 : 0)];
   const floor = PLOT.height - PLOT.bottom;
   const y = (value) => floor - (value / levels.at(-1)) * (floor - PLOT.top);

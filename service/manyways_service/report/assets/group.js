@@ -42,7 +42,7 @@ async function showGroup(prompt, position) {
     group.warnings.map((warning) => html("p", { class: "orange" }, warning)),
   );
   const isShort = largest((group.responses ?? group.answers).map((text) => text?.length)) < SHORT_RESPONSE;
-  byId("strategies").style.setProperty("--column", isShort ? "150px" : "min(380px, 85vw)");
+  byId("strategies").classList.toggle("short", isShort);
   show("strategies", strategies.map((strategy) => strategyColumn(group, strategy)));
   byId("strategies").scrollLeft = 0;
   showPayouts();
@@ -95,7 +95,7 @@ function showPayouts() {
   });
   const methods = [...new Set([...data.methods, group.method])];
   const columns = methods.map((method) => group.paid[method]?.[kind]);
-  const scales = columns.map((column) => column && (largest(column.map(Math.abs)) || 1));
+  const scales = columns.map((column) => column && Math.max(largest(column.map(Math.abs)), 0.1));
   const paid = (index) => (column, at) => {
     if (!column) return html("td", { class: "paid muted" }, "–");
     const shade = { "--tint": `var(--${column[index] < 0 ? "red" : "green"})`, "--strength": `${(24 * Math.abs(column[index])) / scales[at]}%` };

@@ -44,7 +44,7 @@ function chartsOverSteps({ points, k }) {
   const charts = [
     { title: "Accuracy", format: percent, top: 1, series: [line("pass@1", "accuracy", "blue"), line(`pass@${k}`, "pass_at_k", "teal")] },
     {
-      title: "Strategies in a group",
+      title: "Strategies",
       format: decimal,
       series: [line("distinct", "strategies", "orange"), line("effective", "effective", "purple"), line("correct", "correct_strategies", "green")],
     },

@@ -10,9 +10,11 @@ function promptColumns(split) {
   });
   const history = (prompt) => prompt.groups.length > 1 && sparkline(prompt.groups.map((number) => data.effective[number]), prompt.size);
   const label = (prompt) => data.labels[prompt.prompt];
+  const step = (prompt) => data.steps[prompt.groups.at(-1)];
   return [
     { title: "Prompt", class: "left wide", value: label, cell: (prompt) => html("button", { title: label(prompt) }, label(prompt)) },
     { title: "Groups", value: (prompt) => prompt.groups.length, cell: (prompt) => whole(prompt.groups.length) },
+    !overTime && split.points.length > 0 && { title: "Step", value: step, cell: (prompt) => whole(step(prompt)) },
     change("Accuracy", "accuracy", percent),
     change("Correct strategies", "correct_strategies", decimal),
     change("Largest share", "largest", percent),
