@@ -1,12 +1,11 @@
 # Starts on any host, on the CPU. To use a GPU, add: -f docker-compose.yml -f docker-compose.gpu.yml
+# For more replicas, add: --scale manyways=3
 services:
   manyways:
     build:
       context: .
       args:
         TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
-    ports:
-      - "${MANYWAYS_BIND:-127.0.0.1}:${MANYWAYS_PORT:-8000}:8000"
     # Any MANYWAYS_* setting can go in .env.
     env_file:
       - path: .env
@@ -22,6 +21,61 @@ services:
     restart: unless-stopped
     # Requests in progress get their whole deadline.
     stop_grace_period: 110s
+    # There is a line for each request, and by default Docker keeps them all.
+    logging: &rotated
+      driver: json-file
+      options: { max-size: 50m, max-file: "4" }
+
+  nginx:
+    image: nginx:1.30.4-alpine
+    depends_on: [manyways]
+    ports:
+      - "${MANYWAYS_BIND:-127.0.0.1}:${MANYWAYS_PORT:-8000}:80"
+    volumes:
+      - ./deploy/nginx.conf:/etc/nginx/nginx.conf:ro
+    restart: unless-stopped
+    stop_grace_period: 110s
+    logging: *rotated
+
+  # These two have an address of their own, so that opening the service to a network does not open them.
+  prometheus:
+    image: prom/prometheus:v3.13.2
+    ports:
+      - "${MONITORING_BIND:-127.0.0.1}:${PROMETHEUS_PORT:-9090}:9090"
+    volumes:
+      - ./deploy/prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+    restart: unless-stopped
+    logging: *rotated
+
+  grafana:
+    image: grafana/grafana:12.4.15
+    depends_on: [prometheus]
+    ports:
+      - "${MONITORING_BIND:-127.0.0.1}:${GRAFANA_PORT:-3000}:3000"
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_ADMIN_PASSWORD:-admin}
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/diversity.json
+      # Without it, a quotation mark in a run's name would end the string in a query.
+      GF_FEATURE_TOGGLES_ENABLE: prometheusSpecialCharsInLabelValues
+      # Usage reports, and the other calls that Grafana makes to the internet unasked.
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
+    volumes:
+      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    restart: unless-stopped
+    logging: *rotated
 
 volumes:
   models:
+  prometheus:
+  grafana:
