@@ -22,17 +22,12 @@ if TYPE_CHECKING:
     from manyways_service.settings import Settings
 
 _EPILOG = "Each setting is also a variable: --judge-url is MANYWAYS_JUDGE_URL. The flag wins."
-_SCORER_SETTINGS: tuple[str, ...] = (
-    "embedding_",
-    "device",
-    "batch_",
-    "max_text_",
-    "cache_",
-    "workers",
-    "verify_",
-    "sql_",
+_ENCODER_SETTINGS = ("embedding_", "static_embeddings", "precision", "device")
+_SCORER_SETTINGS = (
+    *_ENCODER_SETTINGS,
+    *("batch_", "max_text_", "cache_", "workers", "verify_", "sql_"),
+    *("reward_model", "judge_", "calibration", "classifier_"),
 )
-_SCORER_SETTINGS += ("reward_model", "judge_", "calibration", "classifier_")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -193,7 +188,7 @@ def _calibrate(flags: list[str]) -> None:
         metavar="SHARE",
         help="Of single-strategy groups, that may be split. Default: %(default)s.",
     )
-    chosen, settings = _parse(parser, flags, ("embedding_", "device", "calibration", "judge_"))
+    chosen, settings = _parse(parser, flags, (*_ENCODER_SETTINGS, "calibration", "judge_"))
     if not 0 <= chosen.most_false_splits <= 1:
         parser.error("--most-false-splits should be from 0 to 1")
     calibrate(chosen.file, chosen.out, chosen.most_false_splits, settings)

@@ -9,6 +9,7 @@ import manyways
 from manyways.extras import MissingExtra
 from manyways.options import Options
 from manyways.rows import BadFile, is_data_file
+from manyways_service.metrics.runs import SIDE_SPLITS
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.files import data_files
 from manyways_service.offline.notes import Notes, counted, say
@@ -24,8 +25,6 @@ from manyways_service.report.page import write_page
 from manyways_service.report.payouts import DSDR, Payout, cheap_methods, dsdr_payouts, groups_for_dsdr
 from manyways_service.report.survey import Survey
 from manyways_service.report.texts import longest_kept
-
-_SIDE_TRAFFIC = ("check", "rehearsal", "verify")
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def _name(path: Path) -> str:
 
 def _rollouts(entries: Iterable[Entry], notes: Notes) -> Iterator[Entry]:
     for entry in entries:
-        if (split := str(entry.where["split"]).rpartition("/")[2]) in _SIDE_TRAFFIC:
+        if (split := str(entry.where["split"]).rpartition("/")[2]) in SIDE_SPLITS:
             notes.tally("group", f"of the split {split!r}, a trainer's side traffic, and left out.")
         else:
             yield entry
