@@ -23,7 +23,7 @@ from manyways_service.metrics.tally import Tally
 from manyways_service.settings import Settings
 
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 5, 10, 25, 50, 100)
-_STATUSES = (200, 401, 405, 413, 415, 422, 429, 500, 503, 504)
+_STATUSES = (200, 401, 405, 408, 413, 415, 422, 429, 500, 503, 504)
 _STAGES = ("extract", "verify", "features", "partition", "method", "total")
 _REMEMBERED_KEYS = 100_000
 
@@ -51,7 +51,7 @@ class Metrics:
         self.cache_lookups = counter(
             "embedding_cache_lookups", "Distinct texts looked up.", "result", ("hit", "miss")
         )
-        self.ready = gauge("ready", "1 if the models are warm and a verifier worker is alive.")
+        self.ready = gauge("ready", "1 if /ready says so.")
         self.pending = gauge("pending_responses", "Responses being scored.")
         self.cache_bytes = gauge("embedding_cache_bytes", "The cache's size.")
         self.queued = gauge("queued_jobs", "Jobs waiting their turn.", "queue")

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from manyways.wire.chat import Chat, policy_messages
+from manyways.wire.chat import characters
 from manyways.wire.reply import ScoredGroup, Verdict
 from manyways.wire.request import Group
 
@@ -47,7 +47,7 @@ class Tally:
         self._sums = {(family, ""): [0.0, 0.0] for family in SUMMARIES if family != "pass_at_k"}
 
     def add(self, group: Group, scored: ScoredGroup) -> None:
-        lengths = [_length(response) for response in group.responses]
+        lengths = [characters(response) for response in group.responses]
         size, stats = len(lengths), scored.stats
         self.groups += 1
         self.degraded += scored.degraded
@@ -90,12 +90,6 @@ class Tally:
             sums = self._sums.setdefault((family, k), [0.0, 0.0])
             sums[0] += total
             sums[1] += count
-
-
-def _length(response: Chat) -> int:
-    if isinstance(response, str):
-        return len(response)
-    return sum(len(message.thinking) + len(message.text) for message in policy_messages(response))
 
 
 def _length_concordance(lengths: Sequence[int], scored: ScoredGroup) -> float | None:
