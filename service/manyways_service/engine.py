@@ -40,6 +40,9 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+is_brief = contextvars.ContextVar("is_brief", default=False)
+"""Whether the request is known to be small in every way."""
+
 # More would only take the interpreter's lock from the event loop.
 _THREADS = 2
 _STATIC_LOT_CHARACTERS = 2**17
@@ -118,6 +121,10 @@ class Engine:
         async with self._thread_slots.held():
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._threads, lambda: context.run(function, *arguments))
+
+    async def keep_books(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+        """`compute`, for the pipeline's own light work. A brief request's takes less than the trip would."""
+        return function(*arguments) if is_brief.get() else await self.compute(function, *arguments)
 
     async def read(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         try:

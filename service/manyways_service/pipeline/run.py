@@ -36,9 +36,9 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
     timing = _Stopwatch()
     groups: list[ScoredGroup] = []
     with timing("total"):
-        sizes = await engine.compute(lambda: [_size(group) for group in request.groups])
+        sizes = await engine.keep_books(lambda: [_size(group) for group in request.groups])
         begin_request(sum(sizes))
-        plan = await engine.compute(make_plan, request, engine.settings)
+        plan = await engine.keep_books(make_plan, request, engine.settings)
         for indices in lots(range(len(sizes)), sizes.__getitem__, _SLICE_CHARACTERS):
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(
@@ -63,11 +63,11 @@ async def _score_slice(
     with timing("partition"):
         await gather_or_cancel(work.partition(engine) for work in works if work.needs_partition)
     with timing("method"):
-        return await engine.compute(lambda: [work.score() for work in works])
+        return await engine.keep_books(lambda: [work.score() for work in works])
 
 
 async def extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
-    works = await engine.compute(lambda: [GroupWork(plan, index) for index in indices])
+    works = await engine.keep_books(lambda: [GroupWork(plan, index) for index in indices])
     rollouts = iter(await read_all([item for work in works for item in work.unread], engine))
     for work in works:
         work.take_rollouts(list(islice(rollouts, len(work.unread))))
@@ -75,7 +75,7 @@ async def extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[
 
 
 async def _embed(works: list[GroupWork], engine: Engine) -> None:
-    texts = await engine.compute(lambda: [work.texts_to_embed() for work in works])
+    texts = await engine.keep_books(lambda: [work.texts_to_embed() for work in works])
     if not any(texts):
         return
     embedded = iter(await engine.embed_responses([text for own in texts for text in own]))
@@ -84,7 +84,7 @@ async def _embed(works: list[GroupWork], engine: Engine) -> None:
         for work, own in zip(works, texts, strict=True):
             work.take_embeddings(list(islice(embedded, len(own))))
 
-    await engine.compute(hand_back)
+    await engine.keep_books(hand_back)
 
 
 def _size(group: Group) -> int:
