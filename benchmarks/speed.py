@@ -6,7 +6,6 @@ file at once, and a cosine threshold. It reads only the first 256 tokens of a re
 """
 
 import argparse
-import asyncio
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +13,6 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-import httpx
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import spearmanr
@@ -27,7 +25,6 @@ from service_process import new_service
 Groups = list[dict[str, Any]]
 
 OPTIONS = {"default": (), "int8": ("--precision=int8",), "static": ("--static-embeddings=true",)}
-CALLERS = 64
 RUNS = 3
 
 
@@ -99,34 +96,8 @@ def compare_dsdr(groups: Groups, peer: float) -> None:
         report(name, groups, seconds, peer, agreement(replies[name], replies["default"]) if flags else "")
 
 
-async def post_all(url: str, requests: list[Groups], method: str) -> float:
-    waiting = iter(requests)
-
-    async def caller(http: httpx.AsyncClient) -> None:
-        for groups in waiting:
-            (await http.post("/score", json={"groups": groups, "method": method})).raise_for_status()
-
-    tls = httpx.create_ssl_context()
-    clients = [httpx.AsyncClient(base_url=url, timeout=120, verify=tls) for _ in range(CALLERS)]
-    start = time.perf_counter()
-    await asyncio.gather(*map(caller, clients))
-    seconds = time.perf_counter() - start
-    await asyncio.gather(*(http.aclose() for http in clients))
-    return seconds
-
-
-def compare_callers(groups: Groups, method: str) -> None:
-    with new_service("--cache-bytes=0") as service:
-        times = [
-            [asyncio.run(post_all(service.url, split, method)) for split in ([groups], [[g] for g in groups])]
-            for _ in range(RUNS)
-        ]
-    whole, apart = map(median, zip(*times, strict=True))
-    report(method, groups, apart, whole, f"of one request's {count(groups) / whole:.1f}")
-
-
 def main() -> None:
-    parts = ["default", "dsdr", "dsdr-long", "callers"]
+    parts = ["default", "dsdr", "dsdr-long"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -139,10 +110,6 @@ def main() -> None:
         if part in arguments.only:
             print(f"dsdr on {name}")
             compare_dsdr(groups, baseline(groups))
-    if "callers" in arguments.only:
-        print(f"{CALLERS} callers with a group each, on math_n8, and for dsdr on the start of gsm8k_n4")
-        compare_callers(math, "darling")
-        compare_callers(gsm8k[:CALLERS], "dsdr")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_workers_killed_in_the_middle_of_a_request_change_no_number(victim, thre
     doomed = workers(victim, kind)
     for worker in doomed:
         worker.suspend()
-    calls = [threads.submit(victim.post, groups[at : at + 4]) for at in (0, 4, 8)]
+    calls = [threads.submit(victim.post, groups[at : at + 2]) for at in range(0, 12, 2)]
     wait_until(lambda: victim.metric("manyways_queued_jobs", queue=queue) > 0)
     for worker in doomed:
         worker.kill()

@@ -37,7 +37,7 @@ class WorkerPool:
         self._size = size
         self._stall_seconds = _STALL_SECONDS + 10 * cpu_seconds
         self._arguments = [str(cpu_seconds), str(memory_bytes), f"{warm_up.__module__}:{warm_up.__name__}"]
-        self._slots = Slots(size)
+        self._slots = Slots(2 * size)  # Each worker's next call stands ready.
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
         self._ready: set[Process] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
