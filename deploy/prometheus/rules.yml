@@ -90,7 +90,7 @@ groups:
 
       - alert: ManywaysVerifierTimeouts
         expr: |
-          (sum by (run, split) (increase(manyways_run_verdicts_total{verdict="timeout", split!~"check|rehearsal|verify"}[30m])) >= 10)
+          (sum by (run, split) (increase(manyways_run_verdicts_total{verdict="timeout", split!~"check|rehearsal|verify|offline"}[30m])) >= 10)
             / sum by (run, split) (increase(manyways_run_verdicts_total[30m])) > 0.01
         for: 5m
         labels:
@@ -102,7 +102,7 @@ groups:
 
       - alert: ManywaysDegradedGroups
         expr: |
-          (sum by (run, split) (increase(manyways_run_degraded_groups_total{split!~"check|rehearsal|verify"}[30m])) >= 3)
+          (sum by (run, split) (increase(manyways_run_degraded_groups_total{split!~"check|rehearsal|verify|offline"}[30m])) >= 3)
             / sum by (run, split) (increase(manyways_run_groups_total[30m])) > 0.01
         for: 5m
         labels:

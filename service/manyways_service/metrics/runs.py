@@ -12,8 +12,10 @@ from manyways_service.metrics.tally import COUNTERS, SUMMARIES, Series, Tally
 
 UNNAMED = "(none)"
 POOLED = "(other)"
-SIDE_SPLITS = ("check", "rehearsal", "verify")
+TRAINERS_SPLITS = ("check", "rehearsal", "verify")
 """What the trainer and the adapters send beside a run's rollouts."""
+SIDE_SPLITS = (*TRAINERS_SPLITS, "offline")
+"""Those, and what `manyways score` and `report` send."""
 
 _LARGEST_STEP = 2**53  # A request's step is any integer, and a sample is a float.
 

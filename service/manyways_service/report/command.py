@@ -9,7 +9,7 @@ import manyways
 from manyways.extras import MissingExtra
 from manyways.options import Options
 from manyways.rows import BadFile, is_data_file
-from manyways_service.metrics.runs import SIDE_SPLITS
+from manyways_service.metrics.runs import TRAINERS_SPLITS
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.files import data_files
 from manyways_service.offline.notes import Notes, counted, say
@@ -89,7 +89,7 @@ def _name(path: Path) -> str:
 
 def _rollouts(entries: Iterable[Entry], notes: Notes) -> Iterator[Entry]:
     for entry in entries:
-        if (split := str(entry.where["split"]).rpartition("/")[2]) in SIDE_SPLITS:
+        if (split := str(entry.where["split"]).rpartition("/")[2]) in TRAINERS_SPLITS:
             notes.tally("group", f"of the split {split!r}, a trainer's side traffic, and left out.")
         else:
             yield entry
