@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from manyways_service.features.vectors import unit_rows
 from pytest import approx
 
 from manyways_service.methods import METHODS, Outcomes
 from manyways_service.partition.base import join_above
+from manyways_service.vectors import unit_rows
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 
