@@ -94,9 +94,9 @@ class Nginx:
         score_until(lambda: any(addresses[-1] in tried for tried in self.logged("replicas")))
 
 
-def score_until(condition):
+def score_until(condition, responses=2):
     def score_and_check():
-        assert http.post("/score", json={"groups": [numbered(1)]}).status_code == 200
+        assert http.post("/score", json={"groups": [numbered(1, responses)]}).status_code == 200
         return condition()
 
     wait_until(score_and_check)
@@ -173,7 +173,8 @@ def test_a_busy_replicas_request_goes_to_the_other(replicas, nginx, tmp_path):
         pool.submit(busy.score, [numbered(1, ROOM)], verifier=gated)
         try:
             wait_until(lambda: list(tmp_path.glob("*.pid")))
-            score_until(lambda: "429, 200" in nginx.logged("replica_statuses"))
+            # Too large for the room that a full replica keeps for small requests.
+            score_until(lambda: "429, 200" in nginx.logged("replica_statuses"), ROOM // 8)
         finally:
             (tmp_path / "open").touch()
 

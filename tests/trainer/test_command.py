@@ -183,7 +183,7 @@ def test_a_real_model_trains_on_the_math_example(server, tmp_path, monkeypatch):
         (["--recipe=darling+dsdr"], "one reward method and one regulariser"),
         (["--steps=many"], "--steps: Input should be a valid integer"),
         (["--data=rows.jsonl"], "--model: Is needed with --data"),
-        (["--data=absent.jsonl", "--model=m"], "Could not read absent.jsonl"),
+        (["--data=absent.jsonl", "--model=m"], "absent.jsonl: could not be read: No such file"),
         (['--method-parameters={"flor": 0.2}'], "Did you mean 'floor'"),
         (["--model=/absent/model"], "Could not load the model"),
         (["--resume"], "--resume needs"),

@@ -22,8 +22,9 @@ def steps(rows):
 
 
 def test_grpo_learns(trained):
-    first, *_, last = trained(recipe="grpo", steps=40, eval_samples=16)
-    assert last["pass_at"]["1"] > first["pass_at"]["1"] + 0.15 and last["entropy"] < first["entropy"]
+    first, *_, last = trained(recipe="grpo", steps=80, eval_samples=16)
+    # Each processor's rounding gives another run. Seeds gain 0.15 to 0.33, and sampling alone about 0.02.
+    assert last["pass_at"]["1"] > first["pass_at"]["1"] + 0.1 and last["entropy"] < first["entropy"]
 
 
 @pytest.mark.parametrize(
