@@ -12,7 +12,7 @@ demo: $(INSTALLED)
 	$(BIN)/manyways demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Ray looks for other hosts, so these run in a network namespace that has only loopback.
 test-trainers: $(TRAINERS)/.installed
