@@ -8,6 +8,8 @@ file at once, and a cosine threshold. It reads only the first 256 tokens of a re
 import argparse
 import multiprocessing
 import time
+from collections import defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
@@ -25,7 +27,6 @@ from service_process import new_service
 Groups = list[dict[str, Any]]
 
 OPTIONS = {"default": (), "int8": ("--precision=int8",), "static": ("--static-embeddings=true",)}
-RUNS = 3
 
 
 def baseline_seconds(groups: Groups) -> float:
@@ -50,9 +51,7 @@ def baseline_seconds(groups: Groups) -> float:
 def baseline(groups: Groups) -> float:
     """In a process of its own, whose threads are gone before ours are timed."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        seconds = process.submit(baseline_seconds, groups).result()
-    print(f"  baseline   {count(groups) / seconds:7.1f} responses/s", flush=True)
-    return seconds
+        return process.submit(baseline_seconds, groups).result()
 
 
 def ours(groups: Groups, method: str, *flags: str) -> tuple[float, ScoreReply]:
@@ -60,15 +59,6 @@ def ours(groups: Groups, method: str, *flags: str) -> tuple[float, ScoreReply]:
         start = time.perf_counter()
         reply = Client(service.url).score(groups, method=method)
         return time.perf_counter() - start, reply
-
-
-def count(groups: Groups) -> int:
-    return sum(len(group["responses"]) for group in groups)
-
-
-def report(name: str, groups: Groups, seconds: float, peer_seconds: float, remark: str = "") -> None:
-    rate = count(groups) / seconds
-    print(f"  {name:10} {rate:7.1f} responses/s  {peer_seconds / seconds:5.2f}x  {remark}", flush=True)
 
 
 def agreement(reply: ScoreReply, exact: ScoreReply) -> str:
@@ -84,16 +74,24 @@ def agreement(reply: ScoreReply, exact: ScoreReply) -> str:
     )
 
 
-def compare_default(groups: Groups) -> None:
-    peer = baseline(groups)
-    report("darling", groups, median(ours(groups, "darling")[0] for _ in range(RUNS)), peer)
-
-
-def compare_dsdr(groups: Groups, peer: float) -> None:
+def compare(groups: Groups, method: str, options: Iterable[str], runs: int) -> None:
+    """The sides take turns, since a shared machine's speed drifts."""
+    seconds: dict[str, list[float]] = defaultdict(list)
     replies: dict[str, ScoreReply] = {}
-    for name, flags in OPTIONS.items():
-        seconds, replies[name] = ours(groups, "dsdr", *flags)
-        report(name, groups, seconds, peer, agreement(replies[name], replies["default"]) if flags else "")
+    for _ in range(runs):
+        seconds["baseline"].append(baseline(groups))
+        for name in options:
+            taken, replies[name] = ours(groups, method, *OPTIONS[name])
+            seconds[name].append(taken)
+    responses = sum(len(group["responses"]) for group in groups)
+    for name, times in seconds.items():
+        ratios = [peer / own for peer, own in zip(seconds["baseline"], times, strict=True)]
+        remark = agreement(replies[name], replies["default"]) if OPTIONS.get(name) else ""
+        print(
+            f"  {name:10} {responses / median(times):7.1f} responses/s  "
+            f"{median(ratios):5.2f}x ({min(ratios):.2f} to {max(ratios):.2f})  {remark}",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -101,15 +99,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     math, gsm8k = (read_lines(arguments.data / f"rollouts/{name}.jsonl") for name in ("math_n8", "gsm8k_n4"))
     if "default" in arguments.only:
         print("The defaults on math_n8")
-        compare_default(math)
+        compare(math, "darling", ["default"], arguments.runs)
     for part, name, groups in (("dsdr", "gsm8k_n4", gsm8k), ("dsdr-long", "math_n8", math)):
         if part in arguments.only:
             print(f"dsdr on {name}")
-            compare_dsdr(groups, baseline(groups))
+            compare(groups, "dsdr", OPTIONS, arguments.runs)
 
 
 if __name__ == "__main__":
