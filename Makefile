@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+PIP_FLAGS ?=
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 TRAINERS := $(VENV)/trainers
@@ -32,7 +33,7 @@ serve: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("manyways needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --constraint constraints.txt --editable '.[service,trainer,ray,trl,math-verify,dev]'
+	$(BIN)/pip install $(PIP_FLAGS) --constraint constraints.txt --editable '.[service,trainer,ray,trl,math-verify,dev]'
 	touch $@
 
 # Laid over .venv, whose torch it shares. Without their dependencies, neither trainer asks for a GPU.
