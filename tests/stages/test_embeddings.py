@@ -56,11 +56,21 @@ async def test_the_end_of_a_long_text_counts(batcher, model):
     assert first.vector @ second.vector < 0.97
 
 
-async def test_concurrent_callers_share_batches_without_duplicates(batcher, batches):
-    replies = await asyncio.gather(*(batcher.embed(["shared", f"own {n}", "shared"]) for n in range(20)))
+async def test_concurrent_callers_share_batches_without_duplicates(encoder, batches, monkeypatch):
+    # The first pass lasts until every caller is in line, however fast the processor.
+    all_in_line, sound = threading.Event(), encoder._pass
+    monkeypatch.setattr(encoder, "_pass", lambda pieces: all_in_line.wait(30) and sound(pieces))
+    batcher = Batcher(encoder, batch_tokens=600, cache_bytes=0, metrics=Metrics())
+    calls = asyncio.gather(*(batcher.embed(["shared", f"own {n}", "shared"]) for n in range(20)))
+    async with asyncio.timeout(20):
+        while len(batcher._jobs) < 21:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    all_in_line.set()
+    replies = await calls
+    await batcher.close()
     encoded = [text for batch in batches for text in batch]
     assert len(encoded) == len(set(encoded)) == 21
-    assert len(batches) < 10
+    assert len(batches) <= 3
     assert all(np.array_equal(reply[0].vector, replies[0][2].vector) for reply in replies)
 
 
