@@ -12,8 +12,9 @@ export HF_HUB_DISABLE_TELEMETRY = 1
 demo: $(INSTALLED)
 	$(BIN)/manyways demo
 
+# Reordering would put files of few, slow tests last, where one process waits for the other.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Ray looks for other hosts, so these run in a network namespace that has only loopback.
 test-trainers: $(TRAINERS)/.installed

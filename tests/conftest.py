@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -15,6 +16,10 @@ settings.load_profile("seeded")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 for name in [name for name in os.environ if name.startswith("MANYWAYS_")]:
     del os.environ[name]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks everything that the tests import.
 
 
 @pytest.fixture(scope="session")

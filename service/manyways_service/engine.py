@@ -8,7 +8,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
@@ -98,9 +98,9 @@ class Engine:
 
     async def start(self, owns_process: bool = False) -> None:
         """Only in a process of its own does it cap the GPU's memory, or tune the garbage collector."""
-        await gather_or_cancel([self.workers.start(), self.readers.start(), self._start_models(owns_process)])
-        if owns_process:
-            gc.freeze()  # Each full collection would walk all of torch's objects, with every request waiting.
+        starts = [self.workers.start(), self.readers.start(), self._start_models(owns_process)]
+        with _never_collected() if owns_process else contextlib.nullcontext():
+            await gather_or_cancel(starts)
 
     async def close(self) -> None:
         for part in (self.workers, self.readers, self._batcher, self._rewards, self._pairs, self._judge):
@@ -205,6 +205,17 @@ class Engine:
             with contextlib.suppress(psutil.NoSuchProcess):
                 total += psutil.Process(pid).memory_info().rss
         return total
+
+
+@contextlib.contextmanager
+def _never_collected() -> Iterator[None]:
+    """Each full collection would walk all of torch's objects: a sixth of the start, and then a pause."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _load_models(settings: Settings, owns_process: bool) -> "Models":

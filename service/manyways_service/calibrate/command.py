@@ -25,6 +25,8 @@ def calibrate(source: Path, out: Path, most_false_splits: float, settings: Setti
     if not out.parent.is_dir() or out.is_dir() or out.resolve() == source.resolve():
         raise InvalidRequest("invalid_file", f"Cannot write {out}: name a new file in a folder that exists")
     groups = read_groups(source, need_clusters=settings.judge_url is None)
+    if len(groups) < FEWEST_OF_EACH:  # Before the encoder is loaded, or the judge is paid.
+        raise InvalidRequest("invalid_file", f"{source} has too few labelled groups: it takes {_NEEDED}")
     start = load_calibration(settings.calibration)
     examples = asyncio.run(load_examples(groups, settings))
     kinds, fitted = dict(start.kinds), False

@@ -69,7 +69,7 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
 async def load_examples(groups: Sequence[Group], settings: Settings) -> list[Example]:
     engine = Engine(settings)
     try:
-        await engine.start()
+        await engine.start(owns_process=True)
         return await _make_examples(groups, engine)
     finally:
         await engine.close()
