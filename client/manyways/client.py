@@ -9,7 +9,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self, Unpack
 
 import httpx
-from anyio.from_thread import start_blocking_portal
 
 from manyways import chunks
 from manyways.blocking import BlockingScorer
@@ -17,6 +16,7 @@ from manyways.delivery import Delivery
 from manyways.errors import Degraded, InvalidRequest
 from manyways.flat import FlatBatch, FlatOptions, FlatScores
 from manyways.history import DEFAULT_WINDOW, History
+from manyways.loop_thread import LoopThread
 from manyways.options import Groups, Options, build_request
 from manyways.wire.reply import ScoreReply
 from manyways.wire.request import ScoreRequest
@@ -98,9 +98,8 @@ class Client(_BaseClient, BlockingScorer):
 
     def score(self, groups: Groups, **options: Unpack[Options]) -> ScoreReply:
         """Score whole groups. The reply keeps their order."""
-        # A loop on a thread of its own leaves alone any loop that the caller has.
-        with start_blocking_portal() as portal:
-            return portal.call(self._score, groups, options)
+        with LoopThread() as loop:
+            return loop.call(self._score, groups, options)
 
     def score_flat(
         self, responses: Collection[Any], group_ids: Collection[Any], **options: Unpack[FlatOptions]

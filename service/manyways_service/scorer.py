@@ -2,10 +2,9 @@ import weakref
 from contextlib import ExitStack
 from typing import Any, Unpack
 
-from anyio.from_thread import start_blocking_portal
-
 from manyways.blocking import BlockingScorer
 from manyways.extras import needs_extra
+from manyways.loop_thread import LoopThread
 from manyways.options import Groups, Options, build_request
 from manyways.wire.reply import ScoreReply
 from manyways_service import pipeline
@@ -22,19 +21,15 @@ class Scorer(BlockingScorer):
     def __init__(self, **settings: Any) -> None:
         self._engine = Engine(Settings(**settings))
         with ExitStack() as stack, needs_extra("service"):
-            self._portal = stack.enter_context(start_blocking_portal())
-            stack.callback(self._portal.call, self._engine.close)
-            self._portal.call(self._engine.start)
+            self._loop = stack.enter_context(LoopThread())
+            stack.callback(self._loop.call, self._engine.close)
+            self._loop.call(self._engine.start)
             self._finalizer = weakref.finalize(self, stack.pop_all().close)
 
     def score(self, groups: Groups, **options: Unpack[Options]) -> ScoreReply:
         if not self._finalizer.alive:
             raise RuntimeError("This Scorer is closed")
-        scoring = self._portal.start_task_soon(pipeline.score, build_request(groups, options), self._engine)
-        try:
-            return scoring.result()
-        finally:
-            scoring.cancel()
+        return self._loop.call(pipeline.score, build_request(groups, options), self._engine)
 
     def close(self) -> None:
         """Stop the workers and threads."""
