@@ -149,6 +149,7 @@ def _parsed_with_scorer(
     parser: argparse.ArgumentParser, flags: list[str]
 ) -> Iterator[tuple[argparse.Namespace, "LazyScorer"]]:
     from manyways_service.offline.scoring import LazyScorer
+    from manyways_service.offline.stopping import stopping_on_signals
 
     if find_spec("pydantic_settings"):
         chosen, settings = _parse(parser, flags, _SCORER_SETTINGS)
@@ -161,13 +162,8 @@ def _parsed_with_scorer(
         scorer = LazyScorer(chosen.url, given, chosen.retry_for)
     except ValueError as error:
         parser.error(str(error))
-    # Like Ctrl-C, so that workers stop and no partial file is left.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with scorer:
-            yield chosen, scorer
-    finally:
-        signal.signal(signal.SIGTERM, usual)
+    with stopping_on_signals(), scorer:
+        yield chosen, scorer
 
 
 def _calibrate(flags: list[str]) -> None:

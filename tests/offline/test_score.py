@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import pty
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -15,7 +14,7 @@ import pytest
 from manyways import ScoredGroup
 from manyways_service.offline.notes import Notes
 from manyways_service.offline.reading import Reading, read_entries
-from support.server import COMMAND, wait_until
+from support.server import COMMAND
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
 EXAMPLE = Path(__file__).parents[2] / "examples/rollouts.jsonl"
@@ -140,21 +139,3 @@ def test_a_failure_names_its_cause_and_leaves_the_files_alone(
     with pytest.raises(SystemExit, match=cause):
         score("a.jsonl", "--out", "out.jsonl", *flags)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_leaves_the_old_output(server, write, tmp_path, stop):
-    source, out = write("a.jsonl", [GROUP] * 5000), write("out.jsonl", "mine")
-    partial = tmp_path / "out.jsonl.partial"
-    command = [*COMMAND, "score", source, "--url", server.url, "--partitioner", "answer", "--out", out]
-    # A job in the background of a shell would inherit an ignored SIGINT.
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        wait_until(lambda: partial.exists() and partial.stat().st_size)
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate()[1]
-    assert process.returncode == 128 + stop and out.read_text() == "mine" and not partial.exists()

@@ -10,6 +10,7 @@ from typing import IO, cast
 
 from manyways.files import replacing
 from manyways.rows import BadFile
+from manyways_service.offline.stopping import stop_if_signalled
 
 
 def check_output(out: Path | None, inputs: Sequence[Path]) -> None:
@@ -32,12 +33,14 @@ def writing(out: Path | None) -> Iterator[IO[bytes]]:
     elif _is_stream(out):
         with out.open("ab") as stream:
             yield stream
-    elif out.suffix.lower() == ".gz":
-        with replacing(out.resolve()) as file, gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
-            yield cast(IO[bytes], zipped)
     else:
         with replacing(out.resolve()) as file:
-            yield file
+            if out.suffix.lower() == ".gz":
+                with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                    yield cast(IO[bytes], zipped)
+            else:
+                yield file
+            stop_if_signalled()
 
 
 def _is_stream(out: Path) -> bool:

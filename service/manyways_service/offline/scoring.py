@@ -13,6 +13,7 @@ from manyways.rows import BadFile
 from manyways.scored_lines import Scoring
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.notes import say
+from manyways_service.offline.stopping import stop_if_signalled
 
 # Enough to keep a service's workers busy, and few enough for the progress bar to move.
 _BATCH_RESPONSES = 512
@@ -61,6 +62,7 @@ def score_entries(
     batch: list[Entry] = []
     options, responses = flags, 0
     for entry in entries:
+        stop_if_signalled()
         is_kept = keep_scored and entry.scored is not None
         own = options if is_kept else options_for(entry, flags)
         if batch and (is_kept or own != options or responses >= _BATCH_RESPONSES):
