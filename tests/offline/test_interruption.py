@@ -7,10 +7,11 @@ import sys
 import pytest
 
 from manyways_service.cli import main
+from support.groups import numbered
 from support.interrupts import signalled_at
 from support.server import COMMAND, wait_until
 
-GROUP = {"prompt": "6 × 7?", "reference": 42, "responses": ["A: 42", "A: 42", "A: 6 * 7", "A: 41"]}
+GROUP = numbered(42, size=4)
 STOPS = [signal.SIGINT, signal.SIGTERM]
 
 
