@@ -96,7 +96,7 @@ def main() -> None:
             scored = scorer.score(unlabelled, partitioner="embedding").groups
             for partitioner, clusters in {
                 "builtin, cross-validated": [found[id(example)] for example in own],
-                "embedding, default": [group.clusters or [] for group in scored],
+                "embedding, default": [[own or 0 for own in group.clusters or ()] for group in scored],
             }.items():
                 low, high = interval(labelled, clusters)
                 figures = f"{summary(labelled, clusters)}  90% interval of kappa {low:.2f} to {high:.2f}"

@@ -1,15 +1,15 @@
 """Flat lists with group ids, as trainers hold their batches, to groups and back."""
 
-from collections.abc import Collection, Hashable, Sized
+from collections.abc import Collection, Hashable, Mapping, Sized
 from typing import Any, cast
 
 from manyways.errors import InvalidRequest
 from manyways.options import Options
 from manyways.wire.reply import Columns, ScoreReply, Verdict
+from manyways.wire.request import PER_RESPONSE
 from manyways.wire.validation import unknown_name
 from manyways.wire.values import plain
 
-_PER_RESPONSE = ("truncated", "correct", "base_rewards", "clusters", "embeddings")
 _PER_GROUP = {"prompts": "prompt", "references": "reference", "verifiers": "verifier", "prompt_ids": "id"}
 
 
@@ -21,8 +21,10 @@ class FlatOptions(Options, total=False):
     verifiers: Collection[Any] | None
     prompt_ids: Collection[Any] | None
     truncated: Collection[Any] | None
+    masked: Collection[Any] | None
     correct: Collection[Any] | None
     base_rewards: Collection[Any] | None
+    extra_rewards: Mapping[str, Collection[Any]] | None
     clusters: Collection[Any] | None
     embeddings: Collection[Any] | None
     group_size: int | None
@@ -45,9 +47,16 @@ class FlatBatch:
             raise InvalidRequest("invalid_request", unknown_name("argument", unknown[0], known), unknown[0])
         self._count = len(responses) if isinstance(responses, Sized) else 0
         columns = {"responses": self._column("responses", responses)}
-        for name in (*_PER_RESPONSE, *_PER_GROUP):
+        for name in (*PER_RESPONSE, *_PER_GROUP):
             if (column := options.pop(name, None)) is not None:
                 columns[name] = self._column(name, column)
+        extras = options.pop("extra_rewards", None)
+        if not isinstance(extras, Mapping | None):
+            message = 'Should be named columns, such as {"format": [0.5, 0]}'
+            raise InvalidRequest("invalid_request", message, "extra_rewards")
+        self._extras = {
+            name: self._column(f"extra_rewards.{name}", column) for name, column in (extras or {}).items()
+        }
         self._rows: dict[Hashable, list[int]] = {}
         for row, group_id in enumerate(self._column("group_ids", group_ids)):
             if group_id is None or group_id != group_id or not isinstance(group_id, Hashable):
@@ -70,6 +79,8 @@ class FlatBatch:
     def _group(self, group_id: Hashable, columns: dict[str, list[Any]]) -> dict[str, Any]:
         rows = self._rows[group_id]
         group: dict[str, Any] = {"id": group_id if type(group_id) is int else str(group_id)}
+        if self._extras:
+            group["extra_rewards"] = {name: [own[row] for row in rows] for name, own in self._extras.items()}
         for name, column in columns.items():
             if name not in _PER_GROUP:
                 group[name] = [column[row] for row in rows]
@@ -92,8 +103,9 @@ class FlatBatch:
             if parts and not any(parts):
                 columns[name] = None
                 continue
+            blank = False if name == "masked" else None
             padded = (
-                part or [None] * len(rows) for part, rows in zip(parts, self._rows.values(), strict=True)
+                part or [blank] * len(rows) for part, rows in zip(parts, self._rows.values(), strict=True)
             )
             entries = [entry for part in padded for entry in part]
             columns[name] = [entries[place] for place in places]

@@ -33,4 +33,5 @@ class History:
     def remember(self, request: ScoreRequest) -> None:
         for group in request.groups:
             window = self._earlier.setdefault((request.split, group.id), deque(maxlen=self._window))
-            window.extend([shorten(response)[0] for response in group.responses])
+            pairs = zip(group.responses, group.mask(), strict=True)
+            window.extend([shorten(response)[0] for response, masked in pairs if not masked])

@@ -17,7 +17,7 @@ PAIR = {"responses": [r"\boxed{1}", r"\boxed{2}"]}
 def test_a_reply_in_full(server):
     reply = server.post([SUM]).json()
     assert reply["format_version"] == 1
-    assert reply["method"] == {"name": "darling", "floor": 0.1, "sigmoid": False}
+    assert reply["method"] == {"name": "darling", "paper": False, "floor": 0.1, "sigmoid": False}
     assert (reply["verifier"]["name"], reply["partitioner"]["name"]) == ("math", "builtin")
     assert reply["fingerprint"] == server.http.get("/info").json()["fingerprint"]
     assert reply["timings"]["total"] >= reply["timings"]["verify"] > 0
@@ -30,10 +30,12 @@ def test_a_reply_in_full(server):
         "answers": ["100", "100", "100", "10^2", "90"],
         "base_rewards": [1, 1, 1, 1, 0],
         "clusters": [0, 0, 0, 1, 0],
-        "diversity": [0.25, 0.25, 0.25, 1, 0.25],
-        "rewards": [0.25, 0.25, 0.25, 1, 0],
+        "masked": None,
+        "withheld": [None] * 5,
+        "diversity": [0.5, 0.5, 0.5, 1, 0.5],
+        "rewards": [0.5, 0.5, 0.5, 1, 0],
         "weights": [1] * 5,
-        "advantages": approx([-0.1, -0.1, -0.1, 0.65, -0.35]),
+        "advantages": approx([0, 0, 0, 0.5, -0.5]),
         "entropy_weights": [0] * 5,
         "evidence": None,
         "embeddings": None,

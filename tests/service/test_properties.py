@@ -16,7 +16,7 @@ texts = st.one_of(
     st.sampled_from(REALISTIC), st.sampled_from(REALISTIC), st.sampled_from(ODD), st.text(max_size=30)
 )
 methods = st.sampled_from(
-    [*METHODS, {"name": "dsdr", "coupling": "linear"}, {"name": "darling", "sigmoid": True}]
+    [*METHODS, {"name": "dsdr", "coupling": "linear"}, {"name": "darling", "paper": True}]
 )
 partitioners = st.sampled_from(["builtin", "embedding", "answer"])
 
@@ -32,6 +32,7 @@ def groups(draw, extreme=False):
         "reference": st.sampled_from(["100", "2", 0.75, "", ["2", "100"]]),
         "prompt": st.sampled_from([DEMO[0]["prompt"], "<think>"]),
         "truncated": column(st.booleans()),
+        "masked": column(st.sampled_from([False, False, True])),
         "correct": column(st.booleans()),
         "base_rewards": column(st.floats(-1e100, 1e100) if extreme else st.floats(-3, 3)),
     }
@@ -45,10 +46,10 @@ def groups(draw, extreme=False):
 
 
 def assert_same(found, expected, order, method):
-    for name in ("correct", "verdicts", "answers", "strategies"):
+    for name in ("correct", "verdicts", "answers", "strategies", "masked", "withheld"):
         column = getattr(expected, name)
         assert getattr(found, name) == (column and [column[at] for at in order])
-    assert np.array_equal(
+    assert found.clusters is expected.clusters is None or np.array_equal(
         np.equal.outer(found.clusters, found.clusters),
         np.equal.outer(expected.clusters, expected.clusters)[np.ix_(order, order)],
     )
@@ -65,7 +66,8 @@ def test_any_valid_group_gets_finite_numbers(scorer, group, method, partitioner)
     scored = scorer.score([group], method=method, partitioner=partitioner).groups[0]
     numbers = np.array([scored.rewards, scored.weights, scored.advantages, scored.entropy_weights])
     assert numbers.shape == (4, len(group["responses"])) and np.isfinite(numbers).all()
-    assert list(dict.fromkeys(scored.clusters)) == list(range(len(set(scored.clusters))))
+    clusters = [cluster for cluster in scored.clusters or () if cluster is not None]
+    assert list(dict.fromkeys(clusters)) == list(range(len(set(clusters))))
 
 
 @given(groups(), methods, partitioners, st.data())
@@ -96,8 +98,9 @@ def test_a_rarer_correct_response_never_earns_less(scorer, rows, method):
     correct, clusters = (list(column) for column in zip(*rows, strict=True))
     group = {"responses": [""] * len(rows), "correct": correct, "clusters": clusters}
     scored = scorer.score([group], method=method).groups[0]
+    right = [cluster for is_correct, cluster in rows if is_correct]
     for rare, common in permutations(np.flatnonzero(correct), 2):
-        if clusters.count(clusters[rare]) < clusters.count(clusters[common]):
+        if right.count(clusters[rare]) < right.count(clusters[common]):
             assert scored.rewards[rare] >= scored.rewards[common]
             assert scored.advantages[rare] >= scored.advantages[common] - 1e-12
 

@@ -75,7 +75,7 @@ def test_a_malformed_request_names_its_fault(server, group, options, field, hint
         (b'{"groups": [], "groups": []}', "identity", "twice"),
         (b'{"run": "\xff"}', "identity", "not UTF-8"),
         (b"[" * 100_000, "identity", "nested"),
-        (b'{"groups": [{"responses": ["a"], "base_rewards": [NaN]}]}', "identity", "finite"),
+        (b'{"groups": [{"responses": ["a"], "base_rewards": [Infinity]}]}', "identity", "finite"),
         (b'{"groups": [{"responses": ["a"], "embeddings": [[1e999]]}]}', "identity", "finite"),
         (b'{"groups": [{"responses": ["a"], "reference": -Infinity}]}', "identity", "finite"),
         (b'{"groups": [], "method": {"name": "uniqueness", "alpha": NaN}}', "identity", "finite"),

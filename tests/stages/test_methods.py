@@ -28,7 +28,7 @@ def run(name, rewards, labels=None, embeddings=None, formulas=None, **parameters
         embeddings=None if embeddings is None else unit_rows(embeddings),
         formulas=[frozenset(own) for own in formulas or [[]] * len(embeddings or [])],
     )
-    return METHODS.resolve({"name": name, **parameters}, "method")(group)
+    return METHODS.resolve({"name": name, **parameters}, "method").score(group)
 
 
 def close(values):
@@ -37,14 +37,14 @@ def close(values):
 
 @golden("grpo/")
 def test_grpo(inputs, expected):
-    assert run("grpo", inputs["rewards"]).advantages == close(expected["std_normalised"])
+    assert run("grpo", inputs["rewards"], paper=True).advantages == close(expected["std_normalised"])
     assert run("grpo", inputs["rewards"], scale=False).advantages == close(expected["mean_only"])
 
 
 @golden("darling/")
 def test_darling(inputs, expected):
     labels = inputs.get("labels") or join_above(np.array(inputs["pair_probability"]), inputs["threshold"])
-    scores = run("darling", inputs.get("rewards", [1] * len(labels)), labels)
+    scores = run("darling", inputs.get("rewards", [1] * len(labels)), labels, paper=True)
     found = {"diversity": scores.diversity, "shaped": scores.rewards, "advantages": scores.advantages}
     for name, values in expected.items():
         assert found[name] == close(values)
@@ -55,11 +55,11 @@ def test_uniqueness(inputs, expected):
     for name, values in expected.items():
         arguments = ("uniqueness", inputs["rewards"], inputs["labels"])
         alpha = float(name.removeprefix("alpha_"))
-        scores = run(*arguments, alpha=alpha)
+        scores = run(*arguments, alpha=alpha, paper=True)
         assert scores.weights == close(values["weights"])
         assert scores.advantages == close(values["advantages"])
         assert scores.rewards == close(inputs["rewards"])
-        population = run(*arguments, alpha=alpha, std="population")
+        population = run(*arguments, alpha=alpha, paper=True, std="population")
         assert population.advantages == close(values["advantages_population_std"])
 
 
@@ -67,7 +67,9 @@ def test_uniqueness(inputs, expected):
 def test_dsdr(inputs, expected):
     def dsdr(**variant):
         vectors, formulas = inputs["embeddings"], inputs["formulas"]
-        return run("dsdr", inputs["rewards"], None, vectors, formulas, clip=inputs["sigma_d"], **variant)
+        return run(
+            "dsdr", inputs["rewards"], None, vectors, formulas, clip=inputs["sigma_d"], paper=True, **variant
+        )
 
     assert dsdr().diversity == close(expected["d_clipped"])
     assert dsdr().rewards == close(expected["shaped"])
@@ -96,16 +98,16 @@ def test_pass_at_k_warns_when_k_leaves_no_signal():
     assert not run("pass_at_k", [1, 0]).warnings
 
 
-def test_darling_warns_of_negative_rewards_and_its_sigmoid_restores_the_preference():
-    assert "sigmoid" in run("darling", [-1] * 4, [0, 0, 0, 1]).warnings[0]
-    scores = run("darling", [-1] * 4, [0, 0, 0, 1], sigmoid=True)
+def test_the_papers_darling_warns_of_negative_rewards_and_its_sigmoid_restores_the_preference():
+    assert "sigmoid" in run("darling", [-1] * 4, [0, 0, 0, 1], paper=True).warnings[0]
+    scores = run("darling", [-1] * 4, [0, 0, 0, 1], sigmoid=True, paper=True)
     assert scores.rewards == close(np.array([1 / 3, 1 / 3, 1 / 3, 1]) / (1 + np.e))
     assert not scores.warnings
 
 
 def test_rarity_in_a_varied_group():
     scores = run("rarity", [1, 1, 1, 0], [0, 0, 1, 2])
-    assert scores.diversity == close([0.5, 0.5, 0.75, 0.75])
+    assert scores.diversity == close([0.5, 0.5, 0.75, 0.5])
     assert scores.rewards == close([1.25, 1.25, 1.375, 0])
     assert scores.weights == close([1, 1, 1, 1])
     assert scores.advantages == close([0.28125, 0.28125, 0.40625, -0.96875])
@@ -113,9 +115,9 @@ def test_rarity_in_a_varied_group():
 
 def test_rarity_reweights_only_a_collapsed_group():
     group = ([1, 1, 1, 0, 1], [0, 0, 0, 0, 1])
-    weights = np.array([2, 2, 2, 1, 8]) / 3
+    weights = np.array([2, 2, 2, 3, 6]) / 3
     assert run("rarity", *group).weights == close(weights)
-    assert run("rarity", *group).advantages == close(weights * (np.array([1.1, 1.1, 1.1, 0, 1.4]) - 0.94))
+    assert run("rarity", *group).advantages == close(weights * (np.array([1.2, 1.2, 1.2, 0, 1.4]) - 1))
     assert run("rarity", *group, reweight=False).weights == close([1] * 5)
     assert run("rarity", *group, collapse_below=0.4).weights == close([1] * 5)
 

@@ -16,7 +16,7 @@ MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 PROMPT = "What is the capital of France?"
 REPLIES = ["Paris is the capital of France.", "Bread needs yeast, water, flour and a very hot oven to rise."]
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": PROMPT}]
-LOGITS = {"name": "reward-model", "output": "logit"}
+PROBABILITIES = {"name": "reward-model", "output": "probability"}
 
 
 @pytest.fixture(scope="module")
@@ -36,21 +36,21 @@ def test_rewards_are_the_models_own(ranker):
         AutoTokenizer.from_pretrained(MODEL),
     )
     logits = [model(**tokenizer(PROMPT, reply, return_tensors="pt")).logits.item() for reply in REPLIES]
-    assert score(ranker, REPLIES, LOGITS).base_rewards == pytest.approx(logits, abs=1e-4)
-    scored = score(ranker, [f"<think>Lyon?</think>{reply}" for reply in REPLIES])
+    assert score(ranker, REPLIES).base_rewards == pytest.approx(logits, abs=1e-4)
+    scored = score(ranker, [f"<think>Lyon?</think>{reply}" for reply in REPLIES], PROBABILITIES)
     assert scored.base_rewards == pytest.approx([1 / (1 + math.exp(-x)) for x in logits], abs=1e-6)
     assert (scored.correct, scored.verdicts) == ([True, False], None)
 
 
 def test_an_unfinished_response_earns_the_least(ranker):
     responses, truncated = [*REPLIES, REPLIES[0], "<think>Paris"], [False, False, True, False]
-    assert score(ranker, responses, truncated=truncated).base_rewards[2:] == [0, 0]
-    _, worst, *unfinished = score(ranker, responses, LOGITS, truncated=truncated).base_rewards
+    assert score(ranker, responses, PROBABILITIES, truncated=truncated).base_rewards[2:] == [0, 0]
+    _, worst, *unfinished = score(ranker, responses, truncated=truncated).base_rewards
     assert unfinished == [worst, worst] and worst < 0
 
 
 def test_a_cut_is_reported(ranker):
-    assert score(ranker, ["Paris.", "Paris. " * 600]).warnings == [
+    assert score(ranker, [REPLIES[0], "Paris. " * 600]).warnings == [
         "responses[1] and its prompt run past the reward model's window, and were cut."
     ]
 
@@ -74,7 +74,7 @@ def test_a_chat_model_reads_its_template_and_padding_changes_nothing(tmp_path, p
         *first, last = model(ids).logits[0].tolist()
         expected.append(last - sum(first))
     with Scorer(workers=1, reward_model=str(tmp_path), device=device) as scorer:
-        assert score(scorer, REPLIES, LOGITS, prompt=CHAT).base_rewards == pytest.approx(expected, abs=1e-4)
+        assert score(scorer, REPLIES, prompt=CHAT).base_rewards == pytest.approx(expected, abs=1e-4)
         as_text, as_chat = (score(scorer, REPLIES, prompt=prompt) for prompt in (PROMPT, CHAT[1:]))
         assert as_text.base_rewards == as_chat.base_rewards
 

@@ -5,6 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 Verdict = Literal["correct", "wrong", "no_answer", "timeout", "bad_reference"]
+Withheld = Literal[
+    "empty", "truncated", "false_steps", "ungrounded", "no_working", "scrambled", "off_topic", "padding",
+    "language", "refusal",
+]  # fmt: skip
 
 
 class _Reply(BaseModel):
@@ -13,7 +17,7 @@ class _Reply(BaseModel):
 
 
 class Stats(_Reply):
-    """A group's figures, without its history. Null where there are no verdicts, or no clusters."""
+    """Of a group's unmasked responses, without its history. Null with no verdicts, or no clusters."""
 
     accuracy: float | None = None
     pass_at_k: dict[int, float] | None = None
@@ -35,10 +39,14 @@ class Columns(_Reply):
     verdicts: list[Verdict] | None
     answers: list[str | None]
     base_rewards: list[float]
-    """Before any diversity."""
-    clusters: list[int] | None
-    """0, 1, 2... by first appearance in the group."""
-    strategies: list[str] | None
+    """Before any diversity; 0 where it was null."""
+    masked: list[bool] | None = None
+    """Left out by the request's `masked` or a null base reward. Null if no response was."""
+    withheld: list[str | None] | None = None
+    """Why a response gets no diversity bonus, other than being wrong."""
+    clusters: list[int | None] | None
+    """0, 1, 2... by first appearance in the group. A masked response has none, unless it was supplied."""
+    strategies: list[str | None] | None
     """A short label of the response's cluster."""
     diversity: list[float] | None
     """The method's own score."""

@@ -6,10 +6,13 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from manyways.wire.chat import Chat, as_messages, policy_messages
 from manyways.wire.validation import Checked, FieldProblem
-from manyways.wire.values import Column, Label, Number, Reference, Text, plain
+from manyways.wire.values import Column, Label, Number, Reference, Reward, Text, plain
 
 # Squares of such rewards still fit a float64, so no statistic overflows.
 MAX_REWARD = 1e100
+MAX_EXTRA_REWARDS = 64
+PER_RESPONSE = ("truncated", "masked", "correct", "base_rewards", "clusters", "embeddings")
+"""A group's optional lists with an entry for each response."""
 
 
 def _spec(value: Any) -> Any:
@@ -42,23 +45,36 @@ class Group(Checked):
     key: Annotated[Text, Field(max_length=128)] | None = None
     """Set by the client, so that a replica counts a retried group once in its metrics."""
     correct: Column[bool] | None = None
-    base_rewards: Column[Number] | None = None
+    base_rewards: Column[Reward] | None = None
+    """A null entry masks its response."""
+    masked: Column[bool] | None = None
+    """Which responses get reward and advantage 0, and count in no mean, std, cluster size or stat."""
+    extra_rewards: Annotated[dict[Text, Column[Reward]], Field(max_length=MAX_EXTRA_REWARDS)] | None = None
+    """Named columns, added to `rewards` after shaping. They never decide `correct`; a null adds nothing."""
     clusters: Column[Label] | None = None
     embeddings: Column[Column[Number]] | None = None
     history: Column[Chat] | None = None
     """Earlier responses to this prompt: compared against, but not scored."""
+
+    def mask(self) -> list[bool]:
+        """Which responses are left out: by `masked`, or by a null base reward."""
+        count = len(self.responses)
+        pairs = zip(self.masked or [False] * count, self.base_rewards or [0] * count, strict=True)
+        return [masked or reward is None for masked, reward in pairs]
 
     @model_validator(mode="after")
     def _check_columns(self) -> Self:
         count = len(self.responses)
         if self.size is not None and self.size != count:
             raise FieldProblem("size", f"The group should have {self.size} responses, but has {count}")
-        for name in ("truncated", "correct", "base_rewards", "clusters", "embeddings"):
-            column = getattr(self, name)
+        columns = [(name, getattr(self, name)) for name in PER_RESPONSE]
+        for name, column in (self.extra_rewards or {}).items():
+            columns.append((f"extra_rewards.{ascii(name[:60])[1:-1]}", column))
+        for name, column in columns:
             if column is not None and len(column) != count:
                 raise FieldProblem(name, f"Has {len(column)} entries for {count} responses")
-        if any(abs(reward) > MAX_REWARD for reward in self.base_rewards or []):
-            raise FieldProblem("base_rewards", f"Rewards should lie within ±{MAX_REWARD:g}")
+            if "_rewards" in name and any(abs(reward or 0) > MAX_REWARD for reward in column or ()):
+                raise FieldProblem(name, f"Rewards should lie within ±{MAX_REWARD:g}")
         if self.history and (self.clusters or self.embeddings):
             raise FieldProblem("history", "Cannot be compared with supplied `clusters` or `embeddings`")
         return self

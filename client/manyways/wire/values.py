@@ -29,6 +29,10 @@ def _ordered(value: Any) -> Any:
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+def _nan_as_null(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
 def _label(value: Any) -> Any:
     value = plain(value)
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -50,6 +54,7 @@ Scalar = str | int | float
 
 Text = Annotated[str, Field(strict=True), BeforeValidator(_repair)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Reward = Annotated[Number | None, BeforeValidator(_nan_as_null)]
 Column = Annotated[list[Item], Field(fail_fast=True), BeforeValidator(_ordered)]
 Label = Annotated[str | int, PlainValidator(_label, json_schema_input_type=str | int)]
 Reference = Annotated[

@@ -37,7 +37,7 @@ def run_demo(client: Client | None) -> None:
 def _table(by_method: dict[str, ScoredGroup]) -> Table:
     scored = by_method["darling"]
     assert scored.clusters and scored.strategies and scored.verdicts
-    letters = [chr(ord("A") + cluster) for cluster in scored.clusters]
+    letters = [chr(ord("A") + (cluster or 0)) for cluster in scored.clusters]
     key = "\n".join(
         f"{letter}: {name}" for letter, name in dict(zip(letters, scored.strategies, strict=True)).items()
     )

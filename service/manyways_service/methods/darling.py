@@ -4,10 +4,11 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from manyways_service.methods.base import Method, Outcomes, Scores, centred
+from manyways_service.methods.base import Outcomes, PublishedMethod, Scores, centred
+from manyways_service.records import Floats
 
 
-class Darling(Method):
+class Darling(PublishedMethod):
     """DARLING (arXiv 2509.02534): reward times diversity, centred but not divided by the std."""
 
     name: ClassVar[str] = "darling"
@@ -16,17 +17,33 @@ class Darling(Method):
     floor: float = Field(default=0.1, ge=0, le=1)
     """The least diversity. It is in the authors' code, not their paper."""
     sigmoid: bool = False
-    """Pass base rewards through a sigmoid first: for reward models, whose scores can be negative."""
+    """With `paper`, whose product needs positive rewards, pass base rewards through a sigmoid first."""
 
     def __call__(self, group: Outcomes) -> Scores:
-        sizes, compared = group.cluster_sizes()
+        sizes, compared = group.cluster_sizes(self.paper)
         diversity = np.maximum(self.floor, (compared - sizes) / max(compared - 1, 1))
-        quality = expit(group.base_rewards) if self.sigmoid else group.base_rewards
-        rewards = quality * diversity
         warnings = []
-        if (quality < 0).any():
-            warnings.append(
-                "With a negative base reward, DARLING punishes a rare strategy more than a common one. "
-                'Use {"name": "darling", "sigmoid": true}, or shift the rewards.'
-            )
+        if self.paper:
+            quality = expit(group.base_rewards) if self.sigmoid else group.base_rewards
+            rewards = quality * diversity
+            if (quality < 0).any():
+                warnings.append(
+                    "With `paper` and a negative base reward, DARLING punishes a rare strategy more than a "
+                    "common one. Leave `paper` out, or set `sigmoid`."
+                )
+        else:
+            rewards = _shaped(group, diversity)
         return Scores(rewards=rewards, advantages=centred(rewards), diversity=diversity, warnings=warnings)
+
+
+def _shaped(group: Outcomes, diversity: Floats) -> Floats:
+    """The paper's product for rewards of 0 and 1, extended so that only differences of rewards matter."""
+    if not group.correct.any():
+        return group.base_rewards
+    gaps = group.base_rewards - group.base_rewards[group.correct].max()
+    # 1 + gap never exceeds exp(gap), so a wrong response stays under every better right one.
+    quality = np.where(group.correct, np.exp(np.minimum(gaps, 0)), np.maximum(1 + gaps, 0))
+    # The exponential soon flattens, and this keeps poor responses in their order.
+    shortfall = np.minimum(1 + gaps, 0)
+    rewards: Floats = quality * diversity + shortfall
+    return rewards

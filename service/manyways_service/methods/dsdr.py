@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -7,7 +8,7 @@ from pydantic import Field
 from scipy.special import softmax
 
 from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod
-from manyways_service.records import Floats
+from manyways_service.records import Flags, Floats
 
 
 class Dsdr(StandardisingMethod):
@@ -29,25 +30,46 @@ class Dsdr(StandardisingMethod):
 
     def __call__(self, group: Outcomes) -> Scores:
         assert group.embeddings is not None and group.formulas is not None
-        semantic = _mean_distance_to_others(group.embeddings) / 2
-        formula = _share_of_unique_formulas(group.formulas)
-        diversity = np.clip((semantic + formula)[: group.size] / 2, 0, self.clip)
-        rewards = group.base_rewards + self.lambda_d * diversity * group.correct
+        count = len(group.embeddings)
+        compared = np.ones(count, bool) if self.paper else group.eligible(count)
+        own = compared[: group.size]
+        diversity = np.zeros(group.size)
+        if own.any():
+            semantic = _mean_distance_to_others(group.embeddings[compared]) / 2
+            formula = _share_of_unique_formulas(list(compress(group.formulas, compared)))
+            diversity = _or_the_least(np.clip((semantic + formula)[: own.sum()] / 2, 0, self.clip), own)
+        unshaped = group.base_rewards + group.extra_rewards
+        rewards = unshaped + self.lambda_d * diversity * group.correct
         # Dividing by the std would blow the encoder's rounding up into a gradient.
-        only_noise = np.ptp(group.base_rewards) == 0 and np.ptp(diversity) < self.min_spread
-        entropy_weights = np.zeros(group.size)
-        if group.correct.any():
-            entropy_weights[group.correct] = (
-                softmax(self.tau * diversity[group.correct])
-                if self.coupling == "softmax"
-                else _linear_weights(group.embeddings[: group.size][group.correct])
-            )
+        only_noise = not self.paper and np.ptp(unshaped) == 0 and np.ptp(diversity) < self.min_spread
         return Scores(
             rewards=rewards,
             advantages=np.zeros(group.size) if only_noise else self.standardised(rewards),
             diversity=diversity,
-            entropy_weights=entropy_weights,
+            entropy_weights=self._entropy_weights(group, diversity, own & group.correct),
         )
+
+    def _entropy_weights(self, group: Outcomes, diversity: Floats, eligible: Flags) -> Floats:
+        assert group.embeddings is not None
+        weights, correct = np.zeros(group.size), group.correct
+        if not correct.any():
+            return weights
+        if self.coupling == "softmax":
+            weights[correct] = softmax(self.tau * diversity[correct])
+        elif eligible.sum() < 2:
+            weights[correct] = 1 / correct.sum()
+        else:
+            distances = _mean_distance_to_others(group.embeddings[: group.size][eligible])
+            factors = _or_the_least(0.5 + 1.5 * np.minimum(2 * distances, 1), eligible)
+            weights[correct] = factors[correct] / correct.sum()
+        return weights
+
+
+def _or_the_least(values: Floats, whose: Flags) -> Floats:
+    """`values` in the places marked, and the least of them everywhere else."""
+    column = np.full(len(whose), values.min())
+    column[whose] = values
+    return column
 
 
 def _mean_distance_to_others(embeddings: Floats) -> Floats:
@@ -62,9 +84,3 @@ def _share_of_unique_formulas(formulas: Sequence[frozenset[str]]) -> Floats:
         return np.zeros(1)
     uses = Counter(formula for own in formulas for formula in own)
     return np.array([sum(uses[formula] == 1 for formula in own) / max(len(own), 1) for own in formulas])
-
-
-def _linear_weights(embeddings: Floats) -> Floats:
-    if len(embeddings) == 1:
-        return np.ones(1)
-    return (0.5 + 1.5 * np.minimum(2 * _mean_distance_to_others(embeddings), 1)) / len(embeddings)

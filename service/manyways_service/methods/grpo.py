@@ -9,4 +9,5 @@ class Grpo(StandardisingMethod):
     name: ClassVar[str] = "grpo"
 
     def __call__(self, group: Outcomes) -> Scores:
-        return Scores(rewards=group.base_rewards, advantages=self.standardised(group.base_rewards))
+        rewards = group.base_rewards + group.extra_rewards
+        return Scores(rewards=rewards, advantages=self.standardised(rewards))

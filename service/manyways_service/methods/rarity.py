@@ -3,7 +3,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from manyways_service.methods.base import COLLAPSE_BELOW, Method, Outcomes, Scores, centred
+from manyways_service.methods.base import COLLAPSE_BELOW, Method, Outcomes, Scores, centred, sizes_for_weights
 
 
 class Rarity(Method):
@@ -11,6 +11,7 @@ class Rarity(Method):
 
     name: ClassVar[str] = "rarity"
     needs = frozenset({"clusters"})
+    adds_extra_rewards = True
 
     bonus: float = Field(default=0.5, ge=0, le=1e6)
     collapse_below: float = Field(default=COLLAPSE_BELOW, ge=0, le=1)
@@ -19,24 +20,21 @@ class Rarity(Method):
     """In a collapsed group, weight advantages by the inverse of the cluster's size."""
 
     def __call__(self, group: Outcomes) -> Scores:
-        assert group.clusters is not None
         sizes, compared = group.cluster_sizes()
         diversity = 1 - sizes / compared
-        rewards = group.base_rewards * (1 + self.bonus * diversity * group.correct)
-        weights = np.ones(group.size)
-        if self.reweight and self.is_collapsed(group.clusters[: group.size]):
-            weights = np.where(group.correct, 1.0, 0.5) / sizes
+        rewards = group.base_rewards + self.bonus * diversity * group.correct + group.extra_rewards
+        deviations, weights = centred(rewards), np.ones(group.size)
+        if self.reweight and self._has_few_strategies(group):
+            weights = 1 / sizes_for_weights(sizes, deviations)
+            if (deviations[group.correct] >= 0).all():  # Or a wrong response could pass a right one.
+                weights[~group.correct] /= 2
             weights /= weights.mean()
-        warnings = []
-        if (group.base_rewards[group.correct] < 0).any():
-            warnings.append("A correct response has a negative base reward, so its bonus is a penalty.")
-        return Scores(
-            rewards=rewards,
-            advantages=weights * centred(rewards),
-            diversity=diversity,
-            weights=weights,
-            warnings=warnings,
-        )
+        return Scores(rewards=rewards, advantages=weights * deviations, diversity=diversity, weights=weights)
+
+    def _has_few_strategies(self, group: Outcomes) -> bool:
+        assert group.clusters is not None
+        strategies = group.clusters[: group.size][group.eligible(len(group.clusters))[: group.size]]
+        return 0 < len(np.unique(strategies)) / group.size < self.collapse_below
 
     def _collapse_threshold(self) -> float:
         return self.collapse_below

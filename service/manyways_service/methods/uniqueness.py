@@ -1,8 +1,9 @@
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
-from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod
+from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod, sizes_for_weights
 
 
 class Uniqueness(StandardisingMethod):
@@ -15,11 +16,15 @@ class Uniqueness(StandardisingMethod):
     """0 is plain GRPO. The paper gives the range; the default is ours."""
 
     def __call__(self, group: Outcomes) -> Scores:
-        sizes, _ = group.cluster_sizes()
-        weights = sizes**-self.alpha
+        sizes, _ = group.cluster_sizes(self.paper)
+        rewards = group.base_rewards + group.extra_rewards
+        standardised = self.standardised(rewards)
+        if self.paper:
+            weights = sizes**-self.alpha
+        elif group.correct.any():
+            weights = sizes_for_weights(sizes, standardised) ** -self.alpha
+        else:
+            weights = np.ones(group.size)
         return Scores(
-            rewards=group.base_rewards,
-            advantages=weights * self.standardised(group.base_rewards),
-            diversity=1 / sizes,
-            weights=weights,
+            rewards=rewards, advantages=weights * standardised, diversity=1 / sizes, weights=weights
         )

@@ -24,7 +24,7 @@ from manyways_service.settings import Settings
 
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 1, 2.5, 5, 10, 25, 50, 100)
 _STATUSES = (200, 401, 405, 408, 413, 415, 422, 429, 500, 503, 504)
-_STAGES = ("extract", "verify", "features", "partition", "method", "total")
+_STAGES = ("extract", "verify", "features", "partition", "soundness", "method", "total")
 _REMEMBERED_KEYS = 100_000
 
 

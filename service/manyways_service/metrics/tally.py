@@ -1,7 +1,7 @@
 """What the groups of one request add to their run's metrics."""
 
 from collections import Counter
-from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from manyways.wire.chat import characters
 from manyways.wire.reply import ScoredGroup, Verdict
 from manyways.wire.request import Group
+from manyways_service.records import Flags, Integers
 
 COUNTERS = {
     "groups": "Groups scored.",
@@ -47,15 +48,16 @@ class Tally:
         self._sums = {(family, ""): [0.0, 0.0] for family in SUMMARIES if family != "pass_at_k"}
 
     def add(self, group: Group, scored: ScoredGroup) -> None:
-        lengths = [characters(response) for response in group.responses]
-        size, stats = len(lengths), scored.stats
+        kept = ~np.array(group.mask())
+        lengths = np.array([characters(response) for response in group.responses])
+        size, stats = int(kept.sum()), scored.stats
         self.groups += 1
         self.degraded += scored.degraded
-        self.verdicts.update(scored.verdicts or ())
-        self._observe("response_length_characters", sum(lengths), size)
+        self.verdicts.update(compress(scored.verdicts or (), kept))
+        self._observe("response_length_characters", int(lengths[kept].sum()), size)
         if stats.accuracy is not None:
-            self._observe("accuracy", scored.correct.count(True), size)
-        if size == 1:  # It has one strategy and no advantage, whatever the policy does.
+            self._observe("accuracy", list(compress(scored.correct, kept)).count(True), size)
+        if size < 2:  # It has one strategy and no advantage, whatever the policy does.
             return
         if stats.pass_at_k is not None:
             # Not every size is a label, since there may be a thousand.
@@ -70,7 +72,7 @@ class Tally:
         self._observe("effective_strategies", stats.effective_strategies)
         self._observe("largest_cluster_share", stats.largest_cluster_share)
         self._observe("collapsed", stats.collapsed)
-        self._observe("length_concordance", _length_concordance(lengths, scored))
+        self._observe("length_concordance", _length_concordance(lengths, kept, scored))
 
     def increments(self) -> dict[Series, float]:
         found: dict[Series, float] = {
@@ -92,7 +94,7 @@ class Tally:
             sums[1] += count
 
 
-def _length_concordance(lengths: Sequence[int], scored: ScoredGroup) -> float | None:
+def _length_concordance(lengths: Integers, kept: Flags, scored: ScoredGroup) -> float | None:
     """(1 + Somers' D) / 2 of length on diversity: a rank correlation, shifted since a counter cannot fall.
 
     Pairs share a prompt and a verdict, since hard prompts and wrong answers are both longer and more varied.
@@ -100,8 +102,8 @@ def _length_concordance(lengths: Sequence[int], scored: ScoredGroup) -> float | 
     if scored.diversity is None or max(scored.diversity) - min(scored.diversity) <= _LEAST_DIVERSITY_GAP:
         return None
     correct = np.array(scored.correct, dtype=bool)
-    paid = correct | (np.array(scored.rewards) > 0)
-    correct, diversity, length = correct[paid], np.array(scored.diversity)[paid], np.array(lengths)[paid]
+    paid = kept & (correct | (np.array(scored.rewards) > 0))
+    correct, diversity, length = correct[paid], np.array(scored.diversity)[paid], lengths[paid]
     pairs = (np.subtract.outer(diversity, diversity) > _LEAST_DIVERSITY_GAP) & np.equal.outer(
         correct, correct
     )

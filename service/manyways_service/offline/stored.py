@@ -32,7 +32,7 @@ def stored_entry(row: Row, source: str, turned_off: Collection[str] = ()) -> Ent
     for name in Columns.model_fields:
         if (column := getattr(scored, name)) is not None and len(column) != len(group.responses):
             raise ValueError(f"{name}: has {len(column)} entries for {len(group.responses)} responses")
-    if any(not 0 <= cluster < len(group.responses) for cluster in scored.clusters or ()):
+    if any(not 0 <= (cluster or 0) < len(group.responses) for cluster in scored.clusters or ()):
         raise ValueError("clusters: should be numbered 0, 1, 2...")
     where: dict[str, Any] = {
         "step": cells.step(line.get("step")),

@@ -1,4 +1,4 @@
-"""The only code that knows the order of the stages: extract, verify, features, partition, method."""
+"""The only code that knows the stages' order: extract, verify, features, partition, soundness, method."""
 
 from manyways_service.pipeline.run import score
 

@@ -1,12 +1,16 @@
 """Where a group's correctness and base rewards come from."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+
+import numpy as np
 
 from manyways.wire.reply import Verdict
 from manyways.wire.request import Group
 from manyways_service.extract import reference_answer
+from manyways_service.methods.rounding import without_rounding_noise
 from manyways_service.records import ComponentFailed, Runtime
 from manyways_service.verify import BadReference, Problem, Verification, Verifier
 
@@ -27,36 +31,61 @@ async def judge(
 ) -> Judgement:
     """Correctness is the first of: the supplied column, the verifier's verdicts, a high base reward."""
     zeros = [0.0] * len(problem.rollouts)
+    supplied = [reward or 0.0 for reward in group.base_rewards or ()]
+    warnings: list[str] = []
     if verifier.needs_reference:
         runs = group.correct is None and bool(problem.references)
     else:
         runs = group.correct is None or group.base_rewards is None
     try:
         found = await verifier.verify(problem, runtime) if runs else Verification()
-        rewards = group.base_rewards or found.base_rewards
+        rewards = supplied or found.base_rewards
         if group.correct is not None:
             correct = group.correct
         elif found.verdicts is not None:
             correct = [verdict == "correct" for verdict in found.verdicts]
         elif rewards is not None:
-            correct = [reward > correct_above for reward in rewards]
+            correct = _above(rewards, correct_above, group.mask())
+            if not any(correct) and not all(group.mask()):
+                warnings.append(
+                    f"No base reward is above `correct_above`, {correct_above:g}, so no response counts as "
+                    "correct and none is paid for diversity. For a reward model, set it to a passing score."
+                )
         else:
             raise BadReference(
                 "There is nothing to judge by: give a `reference`, `correct` or `base_rewards`."
             )
     except BadReference as cause:
         verdicts: list[Verdict] = ["bad_reference"] * len(zeros)
-        return Judgement(None, group.base_rewards or zeros, verdicts, [f"{cause} {_CONSEQUENCE}"])
+        return Judgement(None, supplied or zeros, verdicts, [f"{cause} {_CONSEQUENCE}"])
     except ComponentFailed as cause:
         warning = f"The verifier {verifier.name!r} failed: {cause}. {_CONSEQUENCE}"
-        return Judgement(None, group.base_rewards or zeros, warnings=[warning], degraded=True)
+        return Judgement(None, supplied or zeros, warnings=[warning], degraded=True)
     return Judgement(
         correct,
         [float(reward) for reward in rewards or correct],
         found.verdicts,
-        found.warnings,
+        [*found.warnings, *warnings],
         answers=found.answers,
     )
+
+
+def _above(rewards: Sequence[float], threshold: float, masked: list[bool]) -> list[bool]:
+    # Two rewards that differ by a rounding must not fall on two sides of the threshold.
+    kept, above = ~np.array(masked), np.zeros(len(masked), bool)
+    above[kept] = without_rounding_noise(np.array(rewards)[kept]) > threshold
+    return [bool(own) for own in above]
+
+
+async def wrong_in_history(
+    history: Problem, judgement: Judgement, verifier: Verifier, runtime: Runtime
+) -> list[bool]:
+    """Only a verifier can tell. Where the caller judged the group, or the verifier fails, none is."""
+    if history.rollouts and judgement.correct and judgement.verdicts:
+        with suppress(BadReference, ComponentFailed):
+            if verdicts := (await verifier.verify(history, runtime)).verdicts:
+                return [verdict != "correct" for verdict in verdicts]
+    return [False] * len(history.rollouts)
 
 
 _CONSEQUENCE = "The group's rewards and advantages are 0."

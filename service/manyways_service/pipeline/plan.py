@@ -29,6 +29,12 @@ class Plan:
         reads_text = self.method.needs - {"clusters"} or self.matrices_to_include
         return bool(reads_text) or not isinstance(self.partitioner, NoPartition)
 
+    @property
+    def checks_soundness(self) -> bool:
+        """Also for a run that is only watched, whose metrics then show what a bonus would be refused to."""
+        deals_in_diversity = bool(self.method.needs) or not isinstance(self.partitioner, NoPartition)
+        return self.method.is_guarded and deals_in_diversity
+
 
 def make_plan(request: ScoreRequest, settings: Settings) -> Plan:
     def resolve(registry: Registry[Kind], spec: Spec, at: str) -> Kind:

@@ -23,7 +23,8 @@ _CHARACTERS_A_RESPONSE = 2000
 
 class _Stopwatch:
     def __init__(self) -> None:
-        self.seconds = dict.fromkeys(("extract", "verify", "features", "partition", "method", "total"), 0.0)
+        stages = ("extract", "verify", "features", "partition", "soundness", "method", "total")
+        self.seconds = dict.fromkeys(stages, 0.0)
 
     @contextmanager
     def __call__(self, stage: str) -> Iterator[None]:
@@ -62,6 +63,8 @@ async def _score_slice(
         await _embed(works, engine)
     with timing("partition"):
         await gather_or_cancel(work.partition(engine) for work in works if work.needs_partition)
+    with timing("soundness"):
+        await gather_or_cancel(work.check_soundness(engine) for work in works if plan.checks_soundness)
     with timing("method"):
         return await engine.keep_books(lambda: [work.score() for work in works])
 

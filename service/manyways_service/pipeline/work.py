@@ -2,20 +2,21 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
+from typing import Any
 
 import numpy as np
 
-from manyways.wire.reply import ScoredGroup
+from manyways.wire.reply import ScoredGroup, Withheld
 from manyways.wire.runaway import cut_runaways
 from manyways_service.extract import leaves_thinking_open, prompt_turns
-from manyways_service.methods import Outcomes, Scores
-from manyways_service.notation.formulas import formulas
 from manyways_service.partition import Builtin, Candidates, NoPartition, Partition
-from manyways_service.pipeline.judgement import Judgement, judge, references_of
+from manyways_service.pipeline.judgement import Judgement, judge, references_of, wrong_in_history
 from manyways_service.pipeline.plan import Plan
+from manyways_service.pipeline.shaping import shaped
 from manyways_service.reading import Unread
 from manyways_service.records import ComponentFailed, Embedded, Floats, Rollout, Runtime
+from manyways_service.soundness import reasons_to_withhold
 from manyways_service.stats import group_stats
 from manyways_service.vectors import unit_rows
 from manyways_service.verify import Problem
@@ -40,17 +41,20 @@ class GroupWork:
             )
         ]
         """Its responses and then its history, which `take_rollouts` wants back."""
+        self._kept = [not masked for masked in group.mask()]
+        self._compared = [*self._kept, *(True for _ in group.history or ())]
+        self._rollouts: list[Rollout] = []
+        self._embeddings = None if group.embeddings is None else unit_rows(group.embeddings)
         self._problem = Problem(prompt, references_of(group), (), messages)
-        supplied = None if group.embeddings is None else unit_rows(group.embeddings)
-        self._candidates = Candidates(prompt, (), supplied, embeddings_are_supplied=supplied is not None)
         self._judgement: Judgement | None = None
-        self._partition = None if group.clusters is None else Partition(group.clusters)
+        self._wrong_in_history: list[bool] = []
+        self._withheld: list[Withheld | None] = [None] * sum(self._compared)
+        self._partition = Partition(list(compress(group.clusters, self._kept))) if group.clusters else None
         self._degraded = False
 
     def take_rollouts(self, rollouts: list[Rollout]) -> None:
-        own = tuple(rollouts[: self._size])
+        self._rollouts, own = rollouts, tuple(rollouts[: self._size])
         self._problem = replace(self._problem, rollouts=own)
-        self._candidates = replace(self._candidates, rollouts=rollouts)
         if self.unread[0].starts_thinking and not any(rollout.reply for rollout in own):
             self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
         if any(rollout.reply.count("oxed{") > rollout.reply.count("boxed{") for rollout in own):
@@ -60,26 +64,34 @@ class GroupWork:
 
     @property
     def candidates(self) -> Candidates:
-        return self._candidates
+        """The unmasked responses, and then the history."""
+        return Candidates(
+            self._problem.prompt,
+            list(compress(self._rollouts, self._compared)),
+            None if self._embeddings is None else self._embeddings[self._compared],
+            embeddings_are_supplied=self._group.embeddings is not None,
+        )
 
     async def verify(self, runtime: Runtime) -> None:
         correct_above = self._plan.request.correct_above
         self._judgement = await judge(self._group, self._problem, self._verifier, correct_above, runtime)
+        earlier = replace(self._problem, rollouts=self._rollouts[self._size :])
+        self._wrong_in_history = await wrong_in_history(earlier, self._judgement, self._verifier, runtime)
 
     def texts_to_embed(self) -> list[str]:
         wanted = (
             "embeddings" in self._plan.method.needs
             or self._plan.matrices_to_include
-            or (self._partition is None and self._plan.partitioner.needs_embeddings(self._candidates))
+            or (self.needs_partition and self._plan.partitioner.needs_embeddings(self.candidates))
         )
-        if not wanted or self._candidates.embeddings is not None:
+        if not wanted or self._embeddings is not None:
             return []
-        return [rollout.substance for rollout in self._candidates.rollouts]
+        return [rollout.substance for rollout in self._rollouts]
 
     def take_embeddings(self, embedded: list[Embedded]) -> None:
         if not embedded:
             return
-        self._candidates = replace(self._candidates, embeddings=unit_rows([item.vector for item in embedded]))
+        self._embeddings = unit_rows([item.vector for item in embedded])
         for index, item in enumerate(embedded):
             if item.cut:
                 at = f"responses[{index}]" if index < self._size else f"history[{index - self._size}]"
@@ -87,66 +99,80 @@ class GroupWork:
 
     @property
     def needs_partition(self) -> bool:
-        return self._partition is None and not isinstance(self._plan.partitioner, NoPartition)
+        is_wanted = not isinstance(self._plan.partitioner, NoPartition)
+        return is_wanted and self._partition is None and any(self._kept)
 
     async def partition(self, runtime: Runtime) -> None:
         try:
-            self._partition = await self._plan.partitioner.partition(self._candidates, runtime)
+            self._partition = await self._plan.partitioner.partition(self.candidates, runtime)
         except ComponentFailed as cause:
             self._degraded = True
             name = self._plan.partitioner.name
             self._warnings.append(f"The partitioner {name!r} failed: {cause}. These clusters are builtin's.")
-            self._partition = await Builtin().partition(self._candidates, runtime)
+            self._partition = await Builtin().partition(self.candidates, runtime)
+
+    async def check_soundness(self, runtime: Runtime) -> None:
+        assert self._judgement
+        correct = compress(self._judgement.correct or [True] * self._size, self._kept)
+        right = [*correct, *(not wrong for wrong in self._wrong_in_history)]
+        group = self.candidates
+        self._withheld = await reasons_to_withhold(group.prompt, group.rollouts, right, runtime)
 
     def score(self) -> ScoredGroup:
-        size, judgement, partition = self._size, self._judgement, self._partition
+        method, judgement, partition = self._plan.method, self._judgement, self._partition
         assert judgement is not None
-        clusters = by_first_appearance(partition.labels) if partition else None
-        scores = self._apply_method(judgement, clusters)
-        own_clusters = clusters and clusters[:size]
-        collapsed = self._plan.method.is_collapsed(np.array(own_clusters)) if own_clusters else None
+        kept = sum(self._kept)
+        clusters = by_first_appearance(partition.labels) if partition and kept else None
+        wrong = [False] * kept + self._wrong_in_history
+        unpaid = [bool(reason) or is_wrong for reason, is_wrong in zip(self._withheld, wrong, strict=True)]
+        scores = shaped(method, self._group, judgement, self.candidates, clusters, unpaid)
+        own_clusters = clusters and clusters[:kept]
+        collapsed = method.is_collapsed(np.array(own_clusters)) if own_clusters else None
+        correct = list(compress(judgement.correct or (), self._kept)) or None
+        evidence = partition.evidence if partition and "evidence" in self._plan.request.include else None
         return ScoredGroup(
             id=self._group.id,
-            correct=[None] * size if judgement.correct is None else list(judgement.correct),
+            correct=[None] * self._size if judgement.correct is None else list(judgement.correct),
             verdicts=list(judgement.verdicts) if judgement.verdicts else None,
             answers=list(judgement.answers or (rollout.answer for rollout in self._problem.rollouts)),
             base_rewards=judgement.base_rewards,
-            clusters=own_clusters,
-            strategies=list(partition.strategies[:size]) if partition and partition.strategies else None,
-            diversity=None if scores.diversity is None else scores.diversity.tolist(),
-            rewards=_column(scores.rewards, size, 0),
-            weights=_column(scores.weights, size, 1),
-            advantages=_column(scores.advantages, size, 0),
-            entropy_weights=_column(scores.entropy_weights, size, 0),
+            masked=None if kept == self._size else self._group.mask(),
+            withheld=self._spread(self._withheld),
+            clusters=self._clusters_column(own_clusters),
+            strategies=self._spread(partition.strategies) if partition and partition.strategies else None,
+            diversity=None if scores.diversity is None else self._column(scores.diversity, 0),
+            rewards=self._column(scores.rewards, 0),
+            weights=self._column(scores.weights, 1),
+            advantages=self._column(scores.advantages, 0),
+            entropy_weights=self._column(scores.entropy_weights, 0),
             warnings=[*self._warnings, *judgement.warnings, *scores.warnings],
             degraded=self._degraded or judgement.degraded,
-            stats=group_stats(judgement.correct, own_clusters, collapsed),
-            evidence=list(partition.evidence[:size])
-            if partition and partition.evidence and "evidence" in self._plan.request.include
-            else None,
+            stats=group_stats(correct, own_clusters, collapsed),
+            evidence=self._spread(evidence) if evidence else None,
             **self._included(),
         )
 
-    def _apply_method(self, judgement: Judgement, clusters: list[int] | None) -> Scores:
-        method, rollouts = self._plan.method, self._candidates.rollouts
-        scores = method(
-            Outcomes(
-                base_rewards=np.array(judgement.base_rewards, dtype=np.float64),
-                correct=np.array(judgement.correct or [False] * self._size),
-                clusters=None if clusters is None else np.array(clusters, dtype=np.int64),
-                embeddings=self._candidates.embeddings,
-                formulas=[formulas(r.substance) for r in rollouts] if "formulas" in method.needs else None,
-            )
-        )
-        if judgement.correct is None:
-            return Scores(np.zeros(self._size), np.zeros(self._size), scores.diversity)
-        return scores
+    def _clusters_column(self, found: list[int] | None) -> list[int | None] | None:
+        if self._group.clusters:
+            return [*by_first_appearance(self._group.clusters)]
+        return self._spread(found) if found else None
+
+    def _spread(self, values: Iterable[Any], blank: float | None = None) -> list[Any]:
+        """The unmasked responses' values, in their places among all."""
+        rest = iter(values)
+        return [next(rest) if is_kept else blank for is_kept in self._kept]
+
+    def _column(self, values: Floats | None, default: float) -> list[float]:
+        if values is None:
+            return [float(default)] * self._size
+        # The reshape refuses a column of the wrong length. Adding 0 turns -0.0 into 0.0.
+        return self._spread((values.reshape(sum(self._kept)) + 0.0).tolist(), float(default))
 
     def _included(self) -> dict[str, list[list[float]]]:
         columns: dict[str, list[list[float]]] = {}
         for name in self._plan.matrices_to_include:
-            assert self._candidates.embeddings is not None
-            own = self._candidates.embeddings[: self._size]
+            assert self._embeddings is not None
+            own = self._embeddings[: self._size]
             columns[name] = (own if name == "embeddings" else np.clip(own @ own.T, -1, 1)).tolist()
         return columns
 
@@ -154,8 +180,3 @@ class GroupWork:
 def by_first_appearance(labels: Iterable[Hashable]) -> list[int]:
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(label, len(numbers)) for label in labels]
-
-
-def _column(values: Floats | None, size: int, default: float) -> list[float]:
-    # The reshape refuses a column of the wrong length. Adding 0 turns -0.0 into 0.0.
-    return [float(default)] * size if values is None else (values.reshape(size) + 0.0).tolist()

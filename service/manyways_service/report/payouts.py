@@ -47,7 +47,9 @@ def _payouts(
     group = Outcomes(
         np.array(rewards, np.float64), np.array(correct), np.array(clusters, np.int64) if clusters else None
     )
-    scores = {name: method(group) for name, method in cheap_methods().items() if clusters or not method.needs}
+    scores = {
+        name: method.score(group) for name, method in cheap_methods().items() if clusters or not method.needs
+    }
     return {
         name: (rounded(own.rewards.tolist()), rounded(own.advantages.tolist()))
         for name, own in scores.items()

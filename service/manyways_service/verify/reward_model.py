@@ -12,8 +12,8 @@ class RewardModel(Verifier):
     name: ClassVar[str] = "reward-model"
     needs_reference: ClassVar[bool] = False
 
-    output: Literal["probability", "logit"] = "probability"
-    """A logit can be negative, which makes DARLING's product pay diversity less."""
+    output: Literal["logit", "probability"] = "logit"
+    """A probability saturates: logits of 5 and 14 come out alike, and diversity would decide between them."""
 
     def check(self, settings: Settings) -> None:
         if settings.reward_model is None:
