@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from manyways.wire.reply import ScoredGroup, ScoreReply
 from manyways.wire.request import Group
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Suppliable = Literal["correct", "base_rewards", "clusters", "embeddings"]
 SUPPLIABLE: tuple[Suppliable, ...] = ("correct", "base_rewards", "clusters", "embeddings")
@@ -38,6 +38,9 @@ def scored_line(
     # Scoring the line again must reuse the columns that were given, and none that was computed.
     supplied = [name for name in SUPPLIABLE if getattr(group, name) is not None]
     line = {"format_version": FORMAT_VERSION, "id": scored.id, **where, **scored.model_dump(mode="json")}
+    # The reply has 0 for a null base reward.
+    nulls = [reward is None for reward in group.base_rewards or ()]
+    line |= {"extra_rewards": group.extra_rewards, "null_rewards": nulls if any(nulls) else None}
     line |= {"supplied": supplied, "scoring": scoring.model_dump()}
     if with_text:
         line |= group.model_dump(mode="json", include=TEXT_FIELDS, exclude_unset=True)

@@ -12,17 +12,19 @@ from pathlib import Path
 import pytest
 
 from manyways import ScoredGroup
+from manyways_service.calibrate.examples import read_groups
 from manyways_service.offline.notes import Notes
 from manyways_service.offline.reading import Reading, read_entries
 from support.server import COMMAND
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
+VERSION_2 = Path(__file__).with_name("scored_v2.jsonl")
 EXAMPLE = Path(__file__).parents[2] / "examples/rollouts.jsonl"
 GROUP = {"id": "q", "prompt": "6 × 7?", "reference": 42, "responses": ["A: 42", "A: 42", "A: 6 * 7", "A: 41"]}
 
 
 def reply_columns(line):
-    return ScoredGroup(**{name: line[name] for name in ScoredGroup.model_fields})
+    return ScoredGroup(**{name: line[name] for name in ScoredGroup.model_fields if name in line})
 
 
 def test_in_process_and_from_a_pipe_it_gives_what_the_service_does(score):
@@ -100,11 +102,47 @@ def test_version_1_opens_whole():
     assert (first.where["step"], first.where["split"], first.group.reference) == (7, "train", 42)
     assert first.group.responses == GROUP["responses"] and first.group.clusters is None
     assert second.group.base_rewards == [0.9, 0.1] and second.group.responses[0].thinking == "Hm."
+    assert [group.clusters for group in read_groups(VERSION_1, need_clusters=True)] == [[0, 0, 1, 2], [0, 1]]
+
+
+def test_version_1_can_be_scored_again(score):
+    first, second = score(VERSION_1)[0]
+    assert (first["format_version"], first["correct"]) == (2, [True, True, False, False])
+    assert (second["base_rewards"], second["withheld"][1]) == ([0.9, 0.1], "truncated")
+
+
+def test_version_2_opens_whole():
+    stored = [json.loads(line) for line in VERSION_2.read_text().splitlines()]
+    entries = list(read_entries([VERSION_2], Reading(), Notes()))
+    assert [entry.scored for entry in entries] == list(map(reply_columns, stored))
+    first, second = (entry.group for entry in entries)
+    assert first.base_rewards == [1, 1, 1, 0, None, 1] and first.mask() == [False] * 4 + [True] * 2
+    assert first.extra_rewards == {"format": [0.25, 0, None, 0.25, 0.25, 0.25]} and all(second.mask())
+    assert [group.clusters for group in read_groups(VERSION_2, need_clusters=True)] == [[0, 0, 1, 2]]
+
+
+def test_masks_and_extra_rewards_survive_scoring_again_and_are_summed_up(score, write, scorer):
+    group = GROUP | {
+        "responses": ["A: 42", "A: 42", "A: 41", "A: 42"],
+        "reference": None,
+        "base_rewards": [1, 1, None, 1],
+        "masked": [False, False, False, True],
+        "truncated": [False, True, False, True],
+        "extra_rewards": {"format": [0.5, None, 1, 1]},
+    }
+    groups = [group, GROUP | {"masked": [True] * 4}]
+    lines, said = score(write("a.jsonl", groups), "--partitioner", "answer")
+    assert list(map(reply_columns, lines)) == scorer.score(groups, partitioner="answer").groups
+    assert score(write("scored.jsonl", lines))[0] == lines
+    assert "accuracy 100.0%" in said and " 0.0% with no signal" in said and "Verdicts" not in said
+    assert "these figures: 6 responses" in said and "of 2 right responses: 1 truncated" in said
+    unmasked = score(write("scored.jsonl", lines), "--masked-column", "none")[0]
+    assert [line["masked"] for line in unmasked] == [[False, False, True, False], None]
 
 
 @pytest.mark.parametrize(
     "change, cause",
-    [({"format_version": 2}, "needs a newer manyways"), ({"rewards": [1]}, "rewards: has 1 entries")],
+    [({"format_version": 3}, "needs a newer manyways"), ({"rewards": [1]}, "rewards: has 1 entries")],
 )
 def test_a_stored_line_that_cannot_be_trusted_is_refused(score, write, change, cause):
     with pytest.raises(SystemExit, match=f"line 1: .*{cause}"):

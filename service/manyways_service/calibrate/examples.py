@@ -1,12 +1,14 @@
 """From a file of groups to the examples that are fitted."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from manyways.concurrency import gather_or_cancel
 from manyways.errors import Unavailable
 from manyways.rows import BadFile
 from manyways.wire.request import Group, ScoreRequest
+from manyways.wire.validation import validate
 from manyways_service.calibrate.fit import Example
 from manyways_service.engine import Engine
 from manyways_service.offline.files import data_files
@@ -21,7 +23,7 @@ from manyways_service.pipeline.work import by_first_appearance
 from manyways_service.records import ComponentFailed
 from manyways_service.settings import Settings
 
-_READ = ("responses", "response", "prompt", "clusters", "group", "step", "split")
+_READ = ("responses", "response", "prompt", "clusters", "group", "step", "split", "masked", "base_rewards")
 _ONLY_LABELS = Reading({role: [NO_COLUMN] for role in NAMES if role not in _READ})
 
 
@@ -29,22 +31,27 @@ def read_groups(path: Path, need_clusters: bool) -> list[Group]:
     groups, notes = [], Notes()
     for entry in read_entries(data_files([path]), _ONLY_LABELS, notes):
         group = entry.group
+        kept = [not masked for masked in group.mask()]
+        if not any(kept):
+            continue
         if "prompt" not in group.model_fields_set:
             raise BadFile(
                 entry.source, entry.place, "has no `prompt`, which keeps a problem's groups in one fold"
             )
         # In a scored file, these are the labels that someone may have corrected.
         clusters = entry.scored.clusters if entry.scored else group.clusters
-        if need_clusters and clusters is None:
+        labels = list(compress(clusters or (), kept))
+        if None in labels:
+            raise BadFile(entry.source, entry.place, "clusters: a response that is not masked has none")
+        if need_clusters and not labels:
             raise BadFile(
                 entry.source,
                 entry.place,
                 "has no `clusters`: label it, or give --judge-url and --judge-model",
             )
+        responses = list(compress(group.responses, kept))
         groups.append(
-            Group(
-                prompt=group.prompt, responses=group.responses, clusters=list(clusters) if clusters else None
-            )
+            validate(Group, {"prompt": group.prompt, "responses": responses, "clusters": labels or None})
         )
     notes.say_tallies()
     return groups

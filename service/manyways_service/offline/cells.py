@@ -14,12 +14,13 @@ from manyways.integrations.adapter import without_nulls
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True}
 _TRUTHS |= {"false": False, "no": False, "0": False, "0.0": False}
-_NULLS = {"", "nan", "null", "none", "na", "n/a"}
+_NULLS = {"", "nan", "null", "none", "na", "n/a", "#n/a", "<na>"}
 _MESSAGES = re.compile(r"""\s*\[?\s*\{.*["']role["']\s*:""", re.DOTALL)
 _QUOTED_ITEMS = re.compile(r"""\s*\[\s*["']""")
 # With three digits after it, a comma may mark thousands.
 _DECIMAL_COMMA = re.compile(r"[+-]?(?:0,\d+|\d+,(?!\d{3}$)\d+)(?:[eE][+-]?\d+)?")
 _VALUE_TOKENS = (tokenize.STRING, tokenize.NUMBER, tokenize.NAME)
+_AS_LITERALS = {"nan": "None", "array": ""}
 
 
 def is_empty(value: Any) -> bool:
@@ -49,15 +50,20 @@ def _with_commas(text: str) -> str:
     """NumPy prints none, and Python would join the strings of ['a' 'b'] into one."""
     pieces, after_value = [], False
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
-        if token.string.strip():
+        if written := _AS_LITERALS.get(token.string, token.string).strip():
             is_value = token.type in _VALUE_TOKENS
-            pieces += [","] * (after_value and (is_value or token.string in ("[", "{"))) + [token.string]
-            after_value = is_value or token.string in ("]", "}")
+            pieces += [","] * (after_value and (is_value or written in ("[", "{"))) + [written]
+            after_value = is_value or written in ("]", "}")
     return "".join(pieces)
 
 
+def is_null(value: Any) -> bool:
+    """Empty, or a table's word for it. Not for a text, which may well be "none"."""
+    return is_empty(value) or (isinstance(value, str) and value.strip().lower() in _NULLS)
+
+
 def listed(value: Any) -> list[Any] | None:
-    if is_empty(value):
+    if is_null(value):
         return None
     items = structure(value) if isinstance(value, str) and value.lstrip().startswith("[") else value
     if not isinstance(items, list):
@@ -128,7 +134,7 @@ def identifier(value: Any) -> Any:
 
 
 def number(value: Any) -> float | None:
-    if is_empty(value) or (isinstance(value, str) and value.strip().lower() in _NULLS):
+    if is_null(value):
         return None
     text = str(value).strip().replace("\N{MINUS SIGN}", "-").lower()
     try:

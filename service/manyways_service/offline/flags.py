@@ -20,6 +20,8 @@ _COLUMN_HELP = {
     "step": "The training step.",
     "split": "Such as train or eval.",
     "base_rewards": "Base rewards, in place of 1 and 0. Given several times, the columns are summed.",
+    "extra_rewards": "Rewards added after shaping: a plain column, or an object of them. Repeatable.",
+    "masked": "True for each response to leave out. Not a mask of tokens.",
     "correct": "Whether each response is right, in place of the verifier's verdict.",
     "clusters": "Strategies, in place of the partitioner's.",
     "embeddings": "Vectors, in place of the encoder's.",
@@ -28,7 +30,7 @@ _COLUMN_HELP = {
     "history": "With a row a group, earlier responses to compare against.",
     "size": "With a row a group, how many responses it must have.",
 }
-_REPEATABLE = ("response", "responses", "base_rewards")
+_REPEATABLE = ("response", "responses", "base_rewards", "extra_rewards")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:

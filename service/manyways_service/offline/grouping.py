@@ -11,9 +11,10 @@ from typing import Any
 from manyways.rows import BadFile, Row
 from manyways_service.offline import cells
 from manyways_service.offline.entry import Entry
+from manyways_service.offline.joining import join
 from manyways_service.offline.layout import Layout, reach
 from manyways_service.offline.notes import Notes
-from manyways_service.offline.pieces import Piece, join
+from manyways_service.offline.pieces import Piece
 from manyways_service.offline.spool import Spool
 
 # verl's key is group_session_output, and it pads a batch with made-up rows of a group called pad.

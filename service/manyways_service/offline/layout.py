@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from manyways.rows import Row, column_key
 from manyways.wire.validation import unknown_name
+from manyways_service.offline.cells import is_empty
 
 Path = tuple[str, ...]
 """A column, and the keys that lead into its object."""
@@ -32,6 +33,9 @@ NAMES: dict[str, tuple[str, ...]] = {
     "verifier": ("verifier",),
     "correct": ("correct", "is_correct"),
     "base_rewards": ("base_rewards base_reward",),
+    "extra_rewards": ("extra_rewards extra_reward",),
+    # Not `mask`, `loss_mask` and the like, which are of tokens, and true for those that are kept.
+    "masked": ("masked", "is_masked", "remove_sample"),
     "logged_rewards": ("reward rewards", "score scores"),
     "clusters": ("clusters cluster",),
     "embeddings": ("embeddings embedding",),
@@ -43,6 +47,7 @@ NAMES: dict[str, tuple[str, ...]] = {
 FLAGS = {role: f"--{role}-column" for role in NAMES if role not in ("logged_rewards", "finish_reason")}
 FLAGS |= {
     "base_rewards": "--reward-column",
+    "extra_rewards": "--extra-reward-column",
     "clusters": "--cluster-column",
     "embeddings": "--embedding-column",
 }
@@ -52,6 +57,7 @@ NO_COLUMN = "none"
 _NUMBERED = re.compile(r"(?:response|completion|output|generation)s?\.?(\d+)")
 _ONLY_FOR_GROUP_ROWS, _ONLY_FOR_RESPONSE_ROWS = ("id", "history", "size"), ("group",)
 _TRL_VERDICTS = "manyways/verdicts"
+_REWARDS = ("base_rewards", "extra_rewards", "logged_rewards")
 
 Chosen = Mapping[str, Sequence[str]]
 """The columns that flags name, by role."""
@@ -62,7 +68,7 @@ class Layout:
     kind: Literal["table", "TRL", "verl"]
     shape: Shape
     columns: dict[str, list[Path]]
-    """By role. Rewards may have several, which are summed, and `group` has its candidates."""
+    """By role. Rewards may have several, and `group` has its candidates."""
     unused: list[str] = field(default_factory=list)
 
     def cell(self, row: Row, role: str) -> Any:
@@ -73,12 +79,17 @@ class Layout:
             repr(".".join(path)) for path in self.columns[role]
         )
 
+    def is_tentative(self, row: Row) -> bool:
+        """An empty cell of TRL's does not show whether its column is a reward function called `answer`."""
+        named = self.columns.keys() & NAMES.keys() - set(_REWARDS)
+        return self.kind == "TRL" and any(is_empty(self.cell(row, role)) for role in named)
+
     def describe(self) -> str:
         kind = {"table": "A table", "TRL": "TRL's completions", "verl": "A dump from verl"}[self.kind]
         found = [
             f"{role.replace('_', ' ')} from {self.name(role)}"
             for role in self.columns
-            if role not in ("group", "logged_rewards", "advantage")
+            if role not in ("group", "logged_rewards", "advantage", "reward_functions")
         ]
         if "logged_rewards" in self.columns and not self.columns.keys() & {
             "correct",
@@ -92,6 +103,10 @@ class Layout:
 
 def _holds(shape: Shape) -> str:
     return "response" if shape == "response" else "group"
+
+
+def is_flattened_extra(name: str) -> bool:
+    return column_key(name).startswith("extrarewards.")
 
 
 def reach(cells: Any, path: Path) -> Any:
@@ -128,12 +143,17 @@ def recognise(row: Row, chosen: Chosen) -> Layout:
             # The prompt or the id may well be what groups the rows.
             free = {path for path in taken if role != "prompt" or path not in _named(row, "group", chosen)}
             columns[role] = _usual(row, role, free)
+    if "extra_rewards" not in chosen:  # An object that was flattened has a column for each key.
+        flat = [(name,) for name in row.cells if is_flattened_extra(name)]
+        columns["extra_rewards"] += [path for path in flat if path not in taken]
     if kind == "verl":  # A reward function's extra columns may have a `reward` too.
         columns["logged_rewards"] = [
             path for path in [_find(row.cells, "score")] if path and path not in taken
         ]
     if kind == "TRL":
         columns |= _trl_columns(row, columns)
+        if NO_COLUMN in chosen.get("masked", ()):
+            del columns["reward_functions"]
     if "logged_rewards" in chosen:  # No flag names these, but `calibrate` turns them off.
         del columns["logged_rewards"]
     columns = {role: paths for role, paths in columns.items() if paths}
@@ -223,7 +243,12 @@ def _trl_columns(row: Row, columns: dict[str, list[Path]]) -> dict[str, list[Pat
         for name, value in row.cells.items()
         if name not in (*own, *advantage) and not name.startswith("manyways/") and _may_be_reward(value, row)
     ]
-    return {"logged_rewards": rewards, "advantage": [advantage], "verdicts": [verdicts] if verdicts else []}
+    return {
+        "logged_rewards": rewards,
+        "reward_functions": [*rewards, *columns["base_rewards"], *columns["extra_rewards"]],
+        "advantage": [advantage],
+        "verdicts": [verdicts] if verdicts else [],
+    }
 
 
 def _is_float(value: Any, row: Row) -> bool:

@@ -10,9 +10,10 @@ from manyways.rows import BadFile, Row, read_rows
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.files import folder_names, step_in_name
 from manyways_service.offline.grouping import Gathering
+from manyways_service.offline.joining import join
 from manyways_service.offline.layout import KNOWN, NO_COLUMN, Chosen, Layout, recognise
 from manyways_service.offline.notes import Notes, counted
-from manyways_service.offline.pieces import Piece, join, read_piece
+from manyways_service.offline.pieces import Piece, read_piece
 from manyways_service.offline.spool import Spool
 from manyways_service.offline.stored import is_stored, stored_entry
 
@@ -152,6 +153,9 @@ class _Reader:
         if (shape, row.is_text) not in self._layouts:
             if len(self._layouts) > _MOST_LAYOUTS:
                 self._layouts.clear()
-            self._layouts[shape, row.is_text] = layout = recognise(row, self._reading.columns)
+            layout = recognise(row, self._reading.columns)
             self._notes.once(layout.describe())
+            if layout.is_tentative(row):
+                return layout
+            self._layouts[shape, row.is_text] = layout
         return self._layouts[shape, row.is_text]

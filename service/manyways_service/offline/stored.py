@@ -18,14 +18,19 @@ def is_stored(row: Row) -> bool:
 
 def stored_entry(row: Row, source: str, turned_off: Collection[str] = ()) -> Entry:
     line = row.cells
-    if line["format_version"] != FORMAT_VERSION:
+    if line["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise ValueError(
             f"has format version {cells.shown(line['format_version'])}, which needs a newer manyways"
         )
     scored = validate(ScoredGroup, {name: line[name] for name in ScoredGroup.model_fields if name in line})
     supplied = [name for name in cells.listed(line.get("supplied")) or () if name in SUPPLIABLE]
-    names = {"id", *TEXT_FIELDS, *supplied}.difference(turned_off)
+    names = {"id", "masked", "extra_rewards", *TEXT_FIELDS, *supplied}.difference(turned_off)
     fields = {name: line[name] for name in names if line.get(name) is not None}
+    if "base_rewards" in fields and (nulls := cells.listed(line.get("null_rewards"))):
+        if len(nulls) != len(scored.base_rewards):
+            raise ValueError(f"null_rewards: has {len(nulls)} entries for {len(scored.correct)} responses")
+        pairs = zip(scored.base_rewards, nulls, strict=True)
+        fields["base_rewards"] = [None if is_null else reward for reward, is_null in pairs]
     if "reference" in turned_off and not supplied and "logged_rewards" in line:
         fields["base_rewards"] = line["logged_rewards"]
     group = validate(Group, {"responses": [""] * len(scored.correct), **fields})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.notes import counted
@@ -20,6 +21,7 @@ class Summary:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
         self._verdicts: Counter[str] = Counter()
+        self._withheld: Counter[str] = Counter()
         self._sums = dict.fromkeys(_MEANS, 0.0)
         self._warnings: Counter[str] = Counter()
         self._first_warned: dict[str, str] = {}
@@ -28,14 +30,20 @@ class Summary:
     def add(self, entry: Entry) -> None:
         scored, scoring = entry.scored, entry.scoring
         assert scored and scoring
+        kept = [not masked for masked in entry.group.mask()]
+        right = [is_kept and bool(correct) for is_kept, correct in zip(kept, scored.correct, strict=True)]
         self._counts.update(
             groups=1,
-            responses=len(scored.correct),
-            unjudged=None in scored.correct,
+            kept_groups=any(kept),
+            responses=len(kept),
+            masked=kept.count(False),
+            right=sum(right),
+            unjudged=any(kept) and None in scored.correct,
             degraded=scored.degraded,
-            no_signal=not any(scored.advantages),
+            no_signal=any(kept) and not any(scored.advantages),
         )
-        self._verdicts.update(scored.verdicts or ())
+        self._verdicts.update(compress(scored.verdicts or (), kept))
+        self._withheld.update(filter(None, compress(scored.withheld or (), right)))
         for name in _MEANS:
             if (value := getattr(scored.stats, name)) is not None:
                 self._sums[name] += value
@@ -49,7 +57,7 @@ class Summary:
             self._first_warned.setdefault(warning if is_kept else "Others.", f"{entry.source}, {entry.place}")
         logged = entry.where.get("logged_rewards")
         if isinstance(logged, list) and scored.verdicts and None not in scored.correct:
-            for reward, correct in zip(logged, scored.correct, strict=False):
+            for reward, correct in compress(zip(logged, scored.correct, strict=False), kept):
                 if reward in (-1, 0, 1):
                     self._counts.update(compared=1, disputed=(reward == 1) != correct)
 
@@ -64,10 +72,16 @@ class Summary:
         means = [
             form.format(self._sums[name] / counts[name]) for name, form in _MEANS.items() if counts[name]
         ]
-        means.append(f"{counts['no_signal'] / counts['groups']:.1%} with no signal")
-        yield f"By group: {', '.join(means)}."
+        if counts["kept_groups"]:
+            means.append(f"{counts['no_signal'] / counts['kept_groups']:.1%} with no signal")
+            yield f"By group: {', '.join(means)}."
         if self._verdicts:
-            yield f"Verdicts: {', '.join(f'{n:,} {name}' for name, n in self._verdicts.most_common())}."
+            yield f"Verdicts: {_listed(self._verdicts)}."
+        if counts["masked"]:
+            yield f"Masked, and left out of these figures: {counted(counts['masked'], 'response')}."
+        if self._withheld:
+            share = f"{self._withheld.total():,} of {counted(counts['right'], 'right response')}"
+            yield f"Bonus withheld from {share}: {_listed(self._withheld)}."
         yield from self.cautions()
 
     def cautions(self) -> Iterator[str]:
@@ -86,3 +100,7 @@ class Summary:
             yield f"Warning ({counted(count, 'time')}, first at {self._first_warned[warning]}): {warning}"
         if len(self._warnings) > _WARNINGS_SHOWN:
             yield f"{counted(len(self._warnings) - _WARNINGS_SHOWN, 'more warning')}: see each group's own."
+
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
