@@ -11,6 +11,7 @@ from manyways_service.report.texts import Labels, longest_kept, question
 from support.server import program
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
+VERSION_2 = Path(__file__).with_name("scored_v2.jsonl")
 HOSTILE = (
     "</script><script>document.title='owned'</script><!-- <img src=x onerror=\"document.title='owned'\"> "
     "</pre></title>{{ 7*7 }} &amp; ${1} \u2028 😀"
@@ -102,10 +103,24 @@ def test_a_run_is_shown_by_step_prompt_and_strategy(report, write):
     expect(page.locator("footer")).to_contain_text("1 group: of the split 'rehearsal'")
 
 
-def test_each_method_pays_what_the_service_would(report, write, scorer):
-    row = group("p", 1, "2*3", "2*3", "2*3", "1+5", "7", "7")
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {},
+        {
+            "base_rewards": [1, None, 1, 1, 1, 0],
+            "correct": [True] * 5 + [False],
+            "masked": [True] + [False] * 5,
+            "truncated": [False] * 4 + [True, False],
+            "clusters": [0, 0, 0, 0, 1, 2],
+            "extra_rewards": {"format": [1, 1, 0.25, None, 0, 0], "length": [0, 0, 0, 0, 0.125, 0.5]},
+        },
+    ],
+)
+def test_each_method_pays_what_the_service_would(report, write, scorer, columns):
+    row = group("p", 1, "2*3", "2*3", "2*3", "1+5", "7", "7") | columns
     page = report(write("run.jsonl", [row]), "--partitioner", "answer")
-    request = {name: row[name] for name in ("prompt", "reference", "responses")}
+    request = {name: row[name] for name in ("prompt", "reference", "responses", *columns)}
     methods = ("grpo", "darling", "uniqueness", "rarity", "pass_at_k", "dsdr")
     replies = [scorer.score([request], method=method, partitioner="answer").groups[0] for method in methods]
     for kind in ("rewards", "advantages"):
@@ -127,6 +142,20 @@ def test_a_scored_file_is_shown_as_it_is_with_no_service(report, server):
     expect(page.locator("#facts")).to_contain_text("partitioner answer")
 
 
+def test_masked_responses_are_shown_apart_and_are_in_no_figure(report, server):
+    page = report(VERSION_2, "--dsdr", "none", url=f"{server.url}/nowhere")
+    expect(page.locator("#facts")).to_contain_text("4 responses · 4 more masked · 1 bonus withheld · 1 group")
+    expect(page.locator("#headline")).to_contain_text("Accuracy is 75%. A group has 3.0 strategies")
+    expect(page.locator("#tiles")).to_contain_text("Groups with no signal0%")
+    expect(page.locator("#group-title")).to_have_text("4 responses, 3 strategies, 2 masked at step 7")
+    expect(page.locator(".strategy").first).to_contain_text("format 0.25")
+    expect(page.locator(".strategy").last).to_contain_text("MaskedLeft out of every figure")
+    verdicts = ["correct", "correct", "correctno bonus: truncated", "wrong", "masked", "masked"]
+    assert [row[3] for row in table(page, "payouts")] == verdicts
+    page.locator("#prompts tbody tr").last.click()
+    expect(page.locator("#payout-note")).to_contain_text("Every response is masked")
+
+
 def test_a_scorer_that_fails_costs_a_scored_file_only_dsdr(report, server):
     page = report(VERSION_1, url=f"{server.url}/nowhere")
     assert [row[-1] for row in table(page, "payouts")] == ["–"] * 4
@@ -143,6 +172,7 @@ def test_a_file_scored_without_its_text_shows_its_answers(report, score, write, 
 def test_hostile_text_stays_text(report, write):
     row = {"id": HOSTILE, "split": HOSTILE, "prompt": HOSTILE, "reference": HOSTILE}
     row["responses"] = [HOSTILE, "\\boxed{<b onclick=alert(1)>x</b>}"]
+    row["extra_rewards"] = {HOSTILE: [1, 1]}
     path = write("<img src=x>.jsonl", [row, row | {"split": "__proto__", HOSTILE: 1}])
     page = report(path, "--partitioner", "answer", "--title", HOSTILE)
     for place in ("h1", "#problem pre", ".response pre"):

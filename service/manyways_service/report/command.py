@@ -101,10 +101,11 @@ def _dsdr(
     numbers = [] if choices.dsdr == "none" else groups_for_dsdr(survey, splits, choices.dsdr == "all")
     if not numbers:
         return {}
-    if choices.dsdr == "some" and len(numbers) < len(survey.groups):
+    payable = sum(group.correct is not None for group in survey.groups)
+    if choices.dsdr == "some" and len(numbers) < payable:
         notes.once(
             f"What DSDR would have paid needs embeddings, which are slow, so it is worked out for "
-            f"{len(numbers):,} of {counted(len(survey.groups), 'group')}. See --dsdr."
+            f"{len(numbers):,} of {counted(payable, 'group')}. See --dsdr."
         )
     paid: dict[int, Payout] = {}
     try:

@@ -30,7 +30,7 @@ def _details(entry: Entry, dsdr: Payout | None, longest: int | None) -> dict[str
     group, scored, scoring = entry.group, entry.scored, entry.scoring
     assert scored and scoring
     method = str(scoring.method.get("name"))
-    paid = payouts(scored) | ({DSDR: dsdr} if dsdr else {})
+    paid = payouts(group, scored) | ({DSDR: dsdr} if dsdr else {})
     paid[method] = rounded(scored.rewards), rounded(scored.advantages)
     references = group.reference if isinstance(group.reference, list) else [group.reference]
     texts = [without_middle(chat_text(response), longest) for response in group.responses]
@@ -42,6 +42,10 @@ def _details(entry: Entry, dsdr: Payout | None, longest: int | None) -> dict[str
         "responses": texts if entry.has_text else None,
         "verdicts": scored.verdicts
         or [{True: "correct", False: "wrong", None: "unjudged"}[own] for own in scored.correct],
+        "masked": scored.masked,
+        "withheld": scored.withheld,
+        "is_checked": scored.withheld is not None and not scoring.method.get("paper"),
+        "extra_rewards": list((group.extra_rewards or {}).items()),
         "answers": [answer and without_middle(answer, longest) for answer in scored.answers],
         "clusters": scored.clusters,
         "strategies": scored.strategies,

@@ -34,6 +34,10 @@ class GroupFigures:
     prompt: int
     step: int | None
     size: int
+    """Its unmasked responses, which every other figure is of."""
+    masked: int
+    withheld: int
+    """Of its right responses."""
     correct: int | None
     strategies: int | None
     correct_strategies: int | None
@@ -56,6 +60,8 @@ def split_figures(groups: Sequence[GroupFigures]) -> dict[str, Any]:
     return {
         "k": k,
         "overall": _means(groups, k),
+        "masked": sum(group.masked for group in groups),
+        "withheld": sum(group.withheld for group in groups),
         "points": points if len(points) > 1 else [],
         "pass_curve": [[own, _mean_pass(groups, own, k)] for own in ks] if sizes and len(points) < 2 else [],
         "by_strategies": sorted(Counter(g.strategies for g in groups if g.strategies is not None).items()),
@@ -76,6 +82,7 @@ def _mean_pass(groups: Sequence[GroupFigures], k: int, smallest: int) -> float |
 
 
 def _means(groups: Sequence[GroupFigures], k: int) -> dict[str, Any]:
+    groups = [group for group in groups if group.size]
     means = {name: _mean(getattr(group, name) for group in groups) for name in _MEANS}
     counts = {"groups": len(groups), "responses": sum(group.size for group in groups)}
     return means | counts | {"pass_at_k": _mean_pass(groups, k, k)}
@@ -84,7 +91,7 @@ def _means(groups: Sequence[GroupFigures], k: int) -> dict[str, Any]:
 def _each_step(groups: Sequence[GroupFigures]) -> list[list[GroupFigures]]:
     steps = defaultdict(list)
     for group in groups:
-        if group.step is not None:
+        if group.step is not None and group.size:
             steps[group.step].append(group)
     return [steps[step] for step in sorted(steps)]
 
@@ -106,7 +113,13 @@ def _prompts(groups: Sequence[GroupFigures]) -> list[dict[str, Any]]:
     prompts = [_prompt(own) for own in by_prompt.values()]
     return sorted(
         prompts,
-        key=lambda p: (-(p["lost"] or 0), p["effective"][1] or 0, -(p["largest"][1] or 0), -p["size"]),
+        key=lambda p: (
+            not p["size"],
+            -(p["lost"] or 0),
+            p["effective"][1] or 0,
+            -(p["largest"][1] or 0),
+            -p["size"],
+        ),
     )
 
 

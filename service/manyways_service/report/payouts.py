@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from manyways_service.methods import METHODS, Method, Outcomes
 from manyways_service.offline.entry import Entry
 from manyways_service.offline.progress import with_progress
 from manyways_service.offline.scoring import score_entries
+from manyways_service.records import Floats
 from manyways_service.report.survey import Survey
 
 Payout = tuple[list[float], list[float]]
@@ -33,27 +34,43 @@ def cheap_methods() -> dict[str, Method]:
     return {name: method for name, method in methods.items() if method.needs <= {"clusters"}}
 
 
-def payouts(scored: ScoredGroup) -> dict[str, Payout]:
-    if None in scored.correct:
+def payouts(group: Group, scored: ScoredGroup) -> dict[str, Payout]:
+    kept = tuple(not masked for masked in group.mask())
+    if None in scored.correct or not any(kept):
         return {}
-    clusters = tuple(scored.clusters) if scored.clusters else None
-    return _payouts(tuple(scored.base_rewards), tuple(map(bool, scored.correct)), clusters)
+    extras = [sum(filter(None, own)) for own in zip(*(group.extra_rewards or {}).values(), strict=True)]
+    columns = scored.base_rewards, scored.correct, scored.clusters, scored.withheld, extras
+    return _payouts(kept, *(tuple(compress(column or (), kept)) for column in columns))
 
 
 @functools.lru_cache(4096)
 def _payouts(
-    rewards: tuple[float, ...], correct: tuple[bool, ...], clusters: tuple[int, ...] | None
+    kept: tuple[bool, ...],
+    rewards: tuple[float, ...],
+    correct: tuple[bool, ...],
+    clusters: tuple[int | None, ...],
+    withheld: tuple[str | None, ...],
+    extras: tuple[float, ...],
 ) -> dict[str, Payout]:
+    has_clusters = bool(clusters) and None not in clusters
     group = Outcomes(
-        np.array(rewards, np.float64), np.array(correct), np.array(clusters, np.int64) if clusters else None
+        base_rewards=np.array(rewards, np.float64),
+        correct=np.array(correct),
+        clusters=np.array(clusters, np.int64) if has_clusters else None,
+        withheld=np.array([bool(reason) for reason in withheld]) if withheld else None,
+        extra_rewards=np.array(extras, np.float64) if extras else 0.0,
     )
+
+    def spread(values: Floats) -> list[float]:
+        rest = iter(values.tolist())
+        return rounded(next(rest) if is_kept else 0 for is_kept in kept)
+
     scores = {
-        name: method.score(group) for name, method in cheap_methods().items() if clusters or not method.needs
+        name: method.score(group)
+        for name, method in cheap_methods().items()
+        if has_clusters or not method.needs
     }
-    return {
-        name: (rounded(own.rewards.tolist()), rounded(own.advantages.tolist()))
-        for name, own in scores.items()
-    }
+    return {name: (spread(own.rewards), spread(own.advantages)) for name, own in scores.items()}
 
 
 def rounded(values: Iterable[float]) -> list[float]:
@@ -104,5 +121,7 @@ def _as_judged(entry: Entry) -> Entry:
         embeddings=group.embeddings,
         correct=list(map(bool, scored.correct)),
         base_rewards=scored.base_rewards,
+        masked=group.mask(),
+        extra_rewards=group.extra_rewards,
     )
     return replace(entry, group=judged)

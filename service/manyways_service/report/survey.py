@@ -3,6 +3,7 @@
 import hashlib
 from array import array
 from collections import defaultdict
+from itertools import compress
 from statistics import fmean
 
 from manyways_service.offline.entry import Entry
@@ -27,20 +28,24 @@ class Survey:
         scored, group = entry.scored, entry.group
         assert scored
         lengths, prompt = [len(chat_text(response)) for response in group.responses], chat_text(group.prompt)
-        is_judged = None not in scored.correct
+        kept = [not masked for masked in group.mask()]
+        right = [is_kept and bool(correct) for is_kept, correct in zip(kept, scored.correct, strict=True)]
+        is_judged = any(kept) and None not in scored.correct
         figures = GroupFigures(
             number=len(self.groups),
             prompt=self._prompt_number(entry, prompt),
             step=entry.where["step"],
-            size=len(lengths),
-            correct=scored.correct.count(True) if is_judged else None,
+            size=sum(kept),
+            masked=kept.count(False),
+            withheld=sum(map(bool, compress(scored.withheld or (), right))),
+            correct=sum(right) if is_judged else None,
             strategies=scored.stats.distinct_strategies,
             correct_strategies=scored.stats.distinct_correct_strategies,
             effective=scored.stats.effective_strategies,
             largest=scored.stats.largest_cluster_share,
             collapsed=scored.stats.collapsed,
             no_signal=not any(scored.advantages) if is_judged else None,
-            length=fmean(lengths),
+            length=fmean(compress(lengths, kept)) if any(kept) else 0,
         )
         self.groups.append(figures)
         self.ids.append(None if scored.id is None else str(scored.id))

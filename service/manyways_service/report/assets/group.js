@@ -31,8 +31,13 @@ async function showGroup(prompt, position) {
   reading.group = group;
   const strategies = byStrategy(group);
   const when = data.steps[number] == null ? "" : ` at step ${whole(data.steps[number])}`;
-  const ways = group.clusters ? `, ${counted(strategies.length, "strategy", "strategies")}` : "";
-  show("group-title", `${counted(group.verdicts.length, "response")}${ways}${when}`);
+  const [size, found] = [unmasked(group), strategies.filter((own) => !own.masked).length];
+  const sizes = [
+    size > 0 && counted(size, "response"),
+    size > 0 && group.clusters && counted(found, "strategy", "strategies"),
+    size < group.verdicts.length && `${whole(group.verdicts.length - size)} masked`,
+  ];
+  show("group-title", `${sizes.filter(Boolean).join(", ")}${when}`);
   const facts = [last > 0 && `Group ${whole(position + 1)} of this prompt's ${whole(last + 1)}`, group.id && `id ${group.id}`, group.source];
   show("group-facts", facts.filter(Boolean).join(" · "));
   show(
@@ -48,25 +53,37 @@ async function showGroup(prompt, position) {
   showPayouts();
 }
 
-// The most used comes first.
+const unmasked = (group) => group.verdicts.filter((_, index) => !group.masked?.[index]).length;
+
+// The most used comes first, and masked responses last.
 function byStrategy(group) {
-  const members = [];
-  group.verdicts.forEach((_, index) => (members[group.clusters?.[index] ?? 0] ??= []).push(index));
-  return members.filter(Boolean).sort((a, b) => b.length - a.length).map((own, rank) => ({
+  const [members, masked] = [[], []];
+  group.verdicts.forEach((_, index) => (group.masked?.[index] ? masked : (members[group.clusters?.[index] ?? 0] ??= [])).push(index));
+  const strategies = members.filter(Boolean).sort((a, b) => b.length - a.length).map((own, rank) => ({
     members: own,
     letter: rank < 26 ? String.fromCharCode(65 + rank) : `S${rank + 1}`,
     colour: COLOURS[rank % COLOURS.length],
   }));
+  return masked.length ? [...strategies, { members: masked, letter: "–", colour: "muted", masked: true }] : strategies;
 }
 
-const verdictOf = (group, index) =>
-  html("b", { class: VERDICT_COLOURS[group.verdicts[index]] ?? "muted" }, group.verdicts[index].replace("_", " "));
+function verdictOf(group, index) {
+  const [verdict, reason] = [group.masked?.[index] ? "masked" : group.verdicts[index], group.withheld?.[index]];
+  return [
+    html("b", { class: VERDICT_COLOURS[verdict] ?? "muted" }, verdict.replace("_", " ")),
+    reason && html("span", { class: "withheld" }, `no bonus: ${reason.replaceAll("_", " ")}`),
+  ];
+}
 
-function strategyColumn(group, { members, letter, colour }) {
+const extrasOf = (group, index) =>
+  group.masked?.[index] ? [] : group.extra_rewards.map(([name, column]) => [name, column[index]]).filter(([, value]) => value);
+
+function strategyColumn(group, { members, letter, colour, masked }) {
   const [rewards, advantages] = group.paid[group.method];
   const copies = new Map();
   for (const index of members) {
-    const key = JSON.stringify([group.responses?.[index], group.answers[index], group.verdicts[index], rewards[index], advantages[index]]);
+    const columns = [group.responses, group.answers, group.verdicts, group.withheld, rewards, advantages];
+    const key = JSON.stringify([columns.map((column) => column?.[index]), extrasOf(group, index)]);
     copies.set(key, [...(copies.get(key) ?? []), index]);
   }
   const card = ([index, ...others]) => {
@@ -78,13 +95,15 @@ function strategyColumn(group, { members, letter, colour }) {
       { class: "response" },
       html("p", {}, verdictOf(group, index), others.length > 0 && html("b", {}, `× ${others.length + 1}`), muted(numbers)),
       html("p", {}, html("span", {}, muted("reward "), precise(rewards[index])), html("span", {}, muted("advantage "), signed(advantages[index]))),
+      html("p", {}, extrasOf(group, index).map(([name, value]) => html("span", {}, muted(`${name} `), precise(value)))),
       html("pre", {}, text),
       answer != null && answer !== text.trim() && html("p", {}, muted("answer"), answer),
     );
   };
   const name = group.clusters ? [html("b", { class: colour }, letter), ` ${group.strategies?.[members[0]] ?? ""}`] : "Not clustered";
-  const share = [`${members.length} of ${group.verdicts.length}`, group.evidence?.[members[0]]].filter(Boolean).join(" · ");
-  return html("div", { class: "strategy panel", "--tint": `var(--${colour})` }, html("h3", {}, name, muted(share)), [...copies.values()].map(card));
+  const share = [`${members.length} of ${unmasked(group)}`, group.evidence?.[members[0]]].filter(Boolean).join(" · ");
+  const heading = masked ? ["Masked", muted("Left out of every figure")] : [name, muted(share)];
+  return html("div", { class: "strategy panel", "--tint": `var(--${colour})` }, html("h3", {}, heading), [...copies.values()].map(card));
 }
 
 function showPayouts() {
@@ -120,9 +139,12 @@ function showPayouts() {
 }
 
 function payoutNote(group) {
+  if (unmasked(group) === 0) return "Every response is masked, so no method pays this group.";
   if (["bad_reference", "unjudged"].includes(group.verdicts[0])) return "This group could not be judged, so no method pays it.";
   return [
     `Compare within a column. The other methods have their default parameters${group.has_history ? " and no history" : ""}.`,
+    group.extra_rewards.length > 0 && "All include the extra rewards.",
+    group.clusters && !group.is_checked && "This group was scored without the checks that withhold a bonus, so only DSDR's column can have them.",
     !group.clusters && "Some need clusters.",
     !group.paid.dsdr && group.responses && "For DSDR here, write the report with --dsdr all.",
   ].filter(Boolean).join(" ");

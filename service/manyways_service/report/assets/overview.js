@@ -4,7 +4,8 @@ function showOverview(split) {
   const { overall, points } = split;
   const used = Object.entries(data.components).map(([kind, name]) => `${kind} ${name}`);
   const sizes = [counted(overall.responses, "response"), counted(overall.groups, "group"), counted(split.prompts.length, "prompt")];
-  show("facts", [...sizes, ...used].join(" · "));
+  const apart = [split.masked && `${whole(split.masked)} more masked`, split.withheld && `${counted(split.withheld, "bonus", "bonuses")} withheld`];
+  show("facts", [sizes[0], ...apart.filter(Boolean), ...sizes.slice(1), ...used].join(" · "));
   const [first, last] = points.length ? [points[0], points.at(-1)] : [null, overall];
   show("headline", first ? trend(first, last) : snapshot(overall));
   const tiles = [
@@ -32,7 +33,8 @@ function trend(first, last) {
   return changes.length ? `From ${stepsOf(first)} to ${stepsOf(last)}, ${changes.join(", and ")}.` : "";
 }
 
-function snapshot({ accuracy, strategies, collapsed }) {
+function snapshot({ responses, accuracy, strategies, collapsed }) {
+  if (responses === 0) return "Every response is masked.";
   const right = accuracy == null ? "No group could be judged." : `Accuracy is ${percent(accuracy)}.`;
   if (strategies == null) return `${right} There are no clusters, so strategies are not counted.`;
   return `${right} A group has ${decimal(strategies)} strategies on average, and ${percent(collapsed)} of groups are collapsed.`;
