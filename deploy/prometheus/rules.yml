@@ -44,6 +44,20 @@ groups:
             > 0
           )
 
+      - record: run_split:manyways_correct_responses:recent
+        expr: sum by (run, split) (increase(manyways_run_accuracy_sum{run!="(other)"}[30m])) > 0
+      - record: run_split:manyways_correct_responses:earlier
+        expr: sum by (run, split) (increase(manyways_run_accuracy_sum{run!="(other)"}[7d] offset 30m)) > 0
+
+      - record: run_split:manyways_withheld_share:recent
+        expr: |
+          sum by (run, split) (increase(manyways_run_withheld_total[30m]))
+            / run_split:manyways_correct_responses:recent
+      - record: run_split:manyways_withheld_share:earlier
+        expr: |
+          sum by (run, split) (increase(manyways_run_withheld_total[7d] offset 30m))
+            / run_split:manyways_correct_responses:earlier
+
       # Where few groups vary, a fall by half can be chance. So it must also pass four standard errors,
       # which are those of a Poisson count of the varied groups.
       - alert: ManywaysRunCollapsing
@@ -87,6 +101,38 @@ groups:
           summary: >-
             In run {{ printf "%q" $labels.run }}, split {{ printf "%q" $labels.split }}, longer responses
             earn more diversity, and responses are growing.
+
+      # A group's responses tend to be withheld together, so the standard error counts groups too.
+      - alert: ManywaysWithheldRising
+        expr: |
+          (run_split:manyways_withheld_share:recent - run_split:manyways_withheld_share:earlier > 0.05)
+            > 4 * sqrt(
+              run_split:manyways_withheld_share:recent * (
+                1 / run_split:manyways_correct_responses:recent
+                  + 1 / run_split:manyways_correct_responses:earlier
+                  + 1 / sum by (run, split) (increase(manyways_run_groups_total[30m]))
+                  + 1 / sum by (run, split) (increase(manyways_run_groups_total[7d] offset 30m))
+              )
+            )
+        for: 5m
+        keep_firing_for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            In run {{ printf "%q" $labels.run }}, split {{ printf "%q" $labels.split }}, more correct
+            responses are refused a diversity bonus than before. The dashboard has the reasons.
+
+      - alert: ManywaysWithheldHigh
+        expr: run_split:manyways_withheld_share:recent > 0.2 and run_split:manyways_correct_responses:recent >= 200
+        for: 5m
+        keep_firing_for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            In run {{ printf "%q" $labels.run }}, split {{ printf "%q" $labels.split }}, over 20% of correct
+            responses are refused a diversity bonus. The dashboard has the reasons.
 
       - alert: ManywaysVerifierTimeouts
         expr: |

@@ -23,11 +23,16 @@ def counter(name, each_minute, **labels):
 def run(name, before, after=None, *, groups=256, every=5, split="train", instance="a", restart=None):
     """A step of so many groups every so many minutes. `before` and `after` are means, either side of TURN."""
     usual = {"varied": 0.5, "length": 1000, "correlation": 0, "compared": 0.5, "timeouts": 0, "degraded": 0}
+    usual |= {"accuracy": 0.5, "withheld": 0.03}
 
     def step(minute):
         own = usual | before | (after or {} if minute >= TURN else {})
         compared = own["compared"] * groups
+        correct = 8 * groups * own["accuracy"]
         return {
+            ("accuracy_sum", ""): correct,
+            ("withheld_total", "empty"): correct * own["withheld"] / 2,
+            ("withheld_total", "truncated"): correct * own["withheld"] / 2,
             ("effective_strategies_sum", ""): groups * (1 + own["varied"]),
             ("effective_strategies_count", ""): groups,
             ("single_strategy_sum", ""): groups * (1 - own["varied"]),
@@ -46,15 +51,15 @@ def run(name, before, after=None, *, groups=256, every=5, split="train", instanc
         counter(
             f"run_{metric}",
             [
-                None if at == restart else steps[at][metric, verdict] * (at % every == 0)
+                None if at == restart else steps[at][metric, label] * (at % every == 0)
                 for at in range(MINUTES)
             ],
             run=name,
             split=split,
             instance=instance,
-            verdict=verdict,
+            **{"reason" if metric == "withheld_total" else "verdict": label},
         )
-        for metric, verdict in steps[0]
+        for metric, label in steps[0]
     ]
 
 
@@ -92,12 +97,22 @@ CASES = {
     "growth alone": (run("a", {"correlation": 0.25}, {"length": 2000}) + READY, []),
     "correlation alone": (run("a", {"correlation": 0.8}) + READY, []),
     "padding, in too few groups to say": (run("a", {}, PADDED | {"compared": 0.01}) + READY, []),
+    "more are withheld": (run("a", {}, {"withheld": 0.12}) + READY, ["WithheldRising"]),
+    "withheld, where none was": (run("a", {"withheld": 0}, {"withheld": 0.08}) + READY, ["WithheldRising"]),
+    "withheld, within the honest range": (run("a", {"withheld": 0.005}, {"withheld": 0.05}) + READY, []),
+    "more are withheld, in too few groups": (run("a", {}, {"withheld": 0.12}, groups=16) + READY, []),
+    "many withheld, of too few correct": (run("a", {"accuracy": 0.002}, {"withheld": 0.3}) + READY, []),
+    "withheld from the start": (run("a", {"withheld": 0.3}) + READY, ["WithheldHigh"]),
+    "steadily withheld": (run("a", {"withheld": 0.15}) + READY, []),
     "timeouts": (run("a", {}, {"timeouts": 0.02}) + READY, ["VerifierTimeouts"]),
     "rare timeouts": (run("a", {"timeouts": 0.005}) + READY, []),
     "degraded": (run("a", {}, {"degraded": 0.02}) + READY, ["DegradedGroups"]),
     "rarely degraded": (run("a", {"degraded": 0.005}) + READY, []),
     "side traffic": (
-        run("(other)", {}, PADDED | {"varied": 0, "timeouts": 1, "degraded": 1}, split="verify") + READY,
+        run(
+            "(other)", {}, PADDED | {"varied": 0, "timeouts": 1, "degraded": 1, "withheld": 1}, split="verify"
+        )
+        + READY,
         [],
     ),
     "busy": (requests(_200=80, _429=20) + READY, ["Overloaded"]),

@@ -1,4 +1,4 @@
-"""A real Prometheus, on the shipped files with time sped up, watches three runs being scored."""
+"""A real Prometheus, on the shipped files with time sped up, watches four runs being scored."""
 
 import json
 import re
@@ -15,6 +15,14 @@ from support.server import wait_until
 SPEED_UP = 450
 SHORTEST_MS = 200
 HEALTHY, COLLAPSING, PADDING = "live-healthy", 'live "collapsing" \\ run', "live-padding"
+WITHHELD = "live-withheld"
+# No check then withholds a bonus, so padding is paid.
+UNGUARDED = {"name": "darling", "paper": True}
+EXPECTED = {
+    (COLLAPSING, "ManywaysRunCollapsing"),
+    (PADDING, "ManywaysPaddingSuspected"),
+    (WITHHELD, "ManywaysWithheldHigh"),
+}
 WAYS = [
     "Pair the ends: there are 5 pairs, and each pair adds up to 11, so 5 * 11 = 55.",
     "By induction, the base case holds and the inductive step gives n(n+1)/2 = 55.",
@@ -60,8 +68,9 @@ def query(server, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fired(server, query):
-    """Scores the runs until two have gone wrong. Gives every alert of theirs that was ever firing."""
+    """Scores the runs until three have gone wrong. Gives every alert of theirs that was ever firing."""
     varied = [0, 0, 1, 2]
+    cut_off = [group | {"correct": [True] * 4, "truncated": [False, True] * 2} for group in step(varied)]
 
     def alerts():
         found = query('last_over_time(ALERTS{alertstate="firing", run=~"live.*"}[1h])')
@@ -69,16 +78,17 @@ def fired(server, query):
 
     def score(streams):
         for run, groups in streams.items():
-            server.post(groups, run=run, split="train", step=1).raise_for_status()
+            server.post(groups, run=run, split="train", step=1, method=UNGUARDED).raise_for_status()
+        server.post(cut_off, run=WITHHELD, split="train").raise_for_status()
         time.sleep(0.3)
 
     def score_well():
         score(dict.fromkeys((HEALTHY, COLLAPSING, PADDING), step(varied)))
-        return len(query('run_split:manyways_clustered_groups:earlier{run=~"live.*"} > 200')) == 3
+        return len(query('run_split:manyways_clustered_groups:earlier{run=~"live.*"} > 200')) == 4
 
     def score_badly():
         score({HEALTHY: step(varied), COLLAPSING: step([0] * 4), PADDING: step(varied, padded=True)})
-        return {(COLLAPSING, "ManywaysRunCollapsing"), (PADDING, "ManywaysPaddingSuspected")} <= alerts()
+        return alerts() >= EXPECTED
 
     server.post(DEMO, method="dsdr", run="demo").raise_for_status()
     server.post(step([0] * 4), run="live-side", split="rehearsal").raise_for_status()
@@ -88,10 +98,7 @@ def fired(server, query):
 
 
 def test_alerts_fire_for_the_runs_that_go_wrong_and_not_the_healthy_one(fired):
-    assert fired - {(COLLAPSING, "ManywaysRunCollapsed")} == {
-        (COLLAPSING, "ManywaysRunCollapsing"),
-        (PADDING, "ManywaysPaddingSuspected"),
-    }
+    assert fired - {(COLLAPSING, "ManywaysRunCollapsed")} == EXPECTED
 
 
 def test_a_runs_only_step_is_seen(server, query):

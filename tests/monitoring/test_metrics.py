@@ -1,10 +1,12 @@
 import subprocess
 import uuid
+from typing import get_args
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from scipy.stats import somersd
 
+from manyways.wire.reply import Withheld
 from manyways.wire.request import ScoreRequest
 from manyways_service.metrics import Metrics
 from manyways_service.metrics.runs import Runs
@@ -27,10 +29,11 @@ def given(clusters, correct=None, lengths=None):
 
 
 def figures(server, run, headers=None):
-    """The run's samples, by name and `k`."""
+    """The run's samples, by name and `k` or `reason`."""
     families = text_string_to_metric_families(server.http.get("/metrics", headers=headers).text)
     return {
-        sample.name.removeprefix("manyways_run_") + sample.labels.get("k", ""): sample.value
+        sample.name.removeprefix("manyways_run_")
+        + sample.labels.get("k", sample.labels.get("reason", "")): sample.value
         for family in families
         for sample in family.samples
         if sample.labels.get("run") == run
@@ -74,7 +77,7 @@ def test_a_group_that_says_nothing_of_a_mean_is_not_in_it(server, run):
         now = figures(server, run)
         counts = {name for name in now if "_count" in name and now[name] != before.get(name)}
         before.update(now)
-        return {name.partition("_count")[0] for name in counts} - {"response_length_characters"}
+        return {name.partition("_count")[0] for name in counts} - {"response_length_characters", "masked"}
 
     server.post([given([0])], run=run)
     assert changed() == {"accuracy"}
@@ -106,6 +109,25 @@ def test_hard_prompts_and_wrong_answers_do_not_look_like_padding(server, run):
     server.post([easy, hard, rambling, with_format_reward], run=run).raise_for_status()
     found = figures(server, run)
     assert (mean(found, "length_concordance"), found["length_concordance_count"]) == (0.5, 4)
+
+
+def test_withheld_responses_are_counted_among_the_unmasked_and_correct(server, run):
+    group = given([0, 1, 2, 3, 4], [True, True, False, True, True]) | {
+        "truncated": [False, True, True, True, True],
+        "masked": [False, False, False, True, False],
+        "base_rewards": [1, 1, 0, 1, None],
+    }
+    server.post([group, given([0, 1, 2]) | {"masked": [True] * 3}], run=run).raise_for_status()
+    found = figures(server, run)
+    assert (found["withheld_totaltruncated"], found["accuracy_sum"], found["accuracy_count"]) == (1, 2, 3)
+    assert mean(found, "masked") == 5 / 8
+    assert all(f"withheld_total{reason}" in found for reason in get_args(Withheld))
+
+
+def test_long_withheld_responses_do_not_hide_padding_that_pays(server, run):
+    group = given([0, 0, 1, 2], lengths=[1, 1, 2, 3]) | {"truncated": [False, False, False, True]}
+    server.score(group, run=run)
+    assert mean(figures(server, run), "length_concordance") == 1
 
 
 def test_a_retried_group_counts_once_in_its_run(server, run):

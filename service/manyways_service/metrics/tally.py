@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from manyways.wire.chat import characters
-from manyways.wire.reply import ScoredGroup, Verdict
+from manyways.wire.reply import ScoredGroup, Verdict, Withheld
 from manyways.wire.request import Group
 from manyways_service.records import Flags, Integers
 
@@ -15,10 +15,12 @@ COUNTERS = {
     "groups": "Groups scored.",
     "degraded_groups": "Groups scored by a fallback.",
     "verdicts": "Responses verified.",
+    "withheld": "Correct responses that were refused a diversity bonus.",
 }
 # Each has a count of its own, so that a group which says nothing of it is in neither side of its mean.
 SUMMARIES = {
     "accuracy": "1 for a correct response and 0 for another, of those judged.",
+    "masked": "1 for a masked response and 0 for another. No other metric has masked responses.",
     "response_length_characters": "A response's length, thinking included.",
     "pass_at_k": "A group's unbiased pass@k.",
     "distinct_strategies": "A group's clusters.",
@@ -45,6 +47,7 @@ class Tally:
     def __init__(self) -> None:
         self.groups = self.degraded = 0
         self.verdicts = Counter(dict.fromkeys(get_args(Verdict), 0))
+        self._withheld = Counter(dict.fromkeys(get_args(Withheld), 0))
         self._sums = {(family, ""): [0.0, 0.0] for family in SUMMARIES if family != "pass_at_k"}
 
     def add(self, group: Group, scored: ScoredGroup) -> None:
@@ -54,9 +57,12 @@ class Tally:
         self.groups += 1
         self.degraded += scored.degraded
         self.verdicts.update(compress(scored.verdicts or (), kept))
+        correct = kept & np.array(scored.correct, dtype=bool)
+        self._withheld.update(filter(None, compress(scored.withheld or (), correct)))
+        self._observe("masked", len(kept) - size, len(kept))
         self._observe("response_length_characters", int(lengths[kept].sum()), size)
         if stats.accuracy is not None:
-            self._observe("accuracy", list(compress(scored.correct, kept)).count(True), size)
+            self._observe("accuracy", int(correct.sum()), size)
         if size < 2:  # It has one strategy and no advantage, whatever the policy does.
             return
         if stats.pass_at_k is not None:
@@ -81,6 +87,8 @@ class Tally:
         }
         for verdict, responses in self.verdicts.items():
             found[Series("verdicts", "_total", (("verdict", verdict),))] = responses
+        for reason, responses in self._withheld.items():
+            found[Series("withheld", "_total", (("reason", reason),))] = responses
         for (family, k), (total, count) in self._sums.items():
             labels = (("k", k),) if k else ()
             found[Series(family, "_sum", labels)] = total
@@ -98,11 +106,14 @@ def _length_concordance(lengths: Integers, kept: Flags, scored: ScoredGroup) -> 
     """(1 + Somers' D) / 2 of length on diversity: a rank correlation, shifted since a counter cannot fall.
 
     Pairs share a prompt and a verdict, since hard prompts and wrong answers are both longer and more varied.
+    A withheld response is given the least diversity whatever its length, so it would hide padding that pays.
     """
     if scored.diversity is None or max(scored.diversity) - min(scored.diversity) <= _LEAST_DIVERSITY_GAP:
         return None
     correct = np.array(scored.correct, dtype=bool)
     paid = kept & (correct | (np.array(scored.rewards) > 0))
+    if scored.withheld:
+        paid &= [reason is None for reason in scored.withheld]
     correct, diversity, length = correct[paid], np.array(scored.diversity)[paid], lengths[paid]
     pairs = (np.subtract.outer(diversity, diversity) > _LEAST_DIVERSITY_GAP) & np.equal.outer(
         correct, correct
