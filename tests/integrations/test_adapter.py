@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from manyways import Degraded, InvalidRequest
-from manyways.integrations.adapter import Adapter, Response
+from manyways.integrations.adapter import Adapter, Response, figures
 
 
 def group(reference):
@@ -15,6 +17,26 @@ def test_an_empty_reference_is_no_reference(server):
         {"url": server.url, "base_reward": "trainer", "method": {"name": "grpo", "scale": False}}
     )
     assert adapter.score(group("")).advantages == [0.5, -0.5]
+
+
+@pytest.mark.parametrize("base_reward, gap", [("verifier", 0.5), ("trainer", 0.5), ("both", 1)])
+def test_a_response_with_no_reward_is_masked(server, base_reward, gap):
+    adapter = Adapter(
+        {"url": server.url, "base_reward": base_reward, "method": {"name": "grpo", "scale": False}}
+    )
+    right, wrong = group("1")
+    assert adapter.score([right, replace(right, trainer_reward=None), wrong]).advantages == [gap, 0, -gap]
+
+
+def test_the_figures_leave_masked_responses_out(server):
+    adapter = Adapter({"url": server.url, "method": "grpo"})
+    right, wrong = group("1")
+    dropped = replace(right, dropped=True)
+    scores = adapter.score([right, right, wrong, dropped, replace(dropped, group=1)])
+    scores.reply.groups[0].withheld = ["padding", None, "truncated", "padding"]
+    expected = {"accuracy": 2 / 3, "reward": 2 / 3, "withheld": 1 / 2, "masked": 2 / 5, "no_signal": 0}
+    assert {name: figures(scores, "")[name] for name in expected} == pytest.approx(expected)
+    assert figures(adapter.score([dropped]), "") == {"masked": 1}
 
 
 def test_groups_that_cannot_be_judged_stop_training_even_one_at_a_time(server):

@@ -15,11 +15,16 @@ SUM = DEMO[0]
 def arguments(server, flags=None, **settings):
     usual = {"advantage_estimator": "grpo", "normalize_advantages": False, "grpo_std_normalization": True}
     usual |= {"custom_reward_post_process_path": "ours", "manyways": {"url": server.url, **settings}}
-    return SimpleNamespace(**usual | (flags or {}))
+    return SimpleNamespace(**usual | {"reward_key": None} | (flags or {}))
 
 
-def sample(group, response, status="completed", rollout_id=None):
-    return SimpleNamespace(
+class Sample(SimpleNamespace):
+    def get_reward_value(self, args):
+        return self.reward[args.reward_key] if args.reward_key else self.reward
+
+
+def sample(group, response, status="completed", rollout_id=None, reward=0.25, remove_sample=False):
+    return Sample(
         group_index=group,
         rollout_id=rollout_id,
         prompt=SUM["prompt"],
@@ -27,7 +32,8 @@ def sample(group, response, status="completed", rollout_id=None):
         response=response,
         status=SimpleNamespace(value=status),
         metadata={},
-        get_reward_value=lambda args: 0.25,
+        reward=reward,
+        remove_sample=remove_sample,
     )
 
 
@@ -56,7 +62,7 @@ def test_a_rollout_in_several_samples_counts_once(server):
     right, wrong = SUM["responses"][0], SUM["responses"][4]
     samples = [
         sample(0, "Let me look it up.", rollout_id=0),
-        sample(0, right, rollout_id=0),
+        sample(0, right, rollout_id=0, remove_sample=True),  # The rest of its rollout is still trained on.
         sample(0, wrong, rollout_id=1),
     ]
     assert slime.post_process(arguments(server, method={"name": "grpo", "scale": False}), samples)[1] == [
@@ -64,6 +70,37 @@ def test_a_rollout_in_several_samples_counts_once(server):
         0.5,
         -0.5,
     ]
+
+
+@pytest.mark.parametrize("key, base_reward", [(None, "verifier"), ("score", "trainer")])
+def test_removed_and_unrewarded_samples_are_masked_and_penalised_ones_are_not(server, key, base_reward):
+    args = arguments(
+        server, {"reward_key": key}, method={"name": "grpo", "scale": False}, base_reward=base_reward
+    )
+    right, metrics = SUM["responses"][0], {}
+    given = [
+        (right, "completed", 1),
+        ("", "failed", 0),
+        (right, "aborted", 0),
+        (right, "completed", float("nan")),
+    ]
+    samples = [sample(0, text, status, reward={key: own} if key else own) for text, status, own in given]
+    samples += [
+        sample(0, "", "aborted", reward=None),
+        sample(0, right, reward=samples[0].reward, remove_sample=True),
+    ]
+    slime.log_rollout(0, args, samples, metrics, 1.0)
+    assert metrics["rollout/manyways/masked"] == 0.5
+    assert [own.remove_sample for own in samples] == [False] * 3 + [True] * 3
+    for _ in ("as logged", "scored again"):
+        raw, advantages = slime.post_process(args, samples)
+        assert raw == [1, 0, 0, 0.5, 0.5, 1] and advantages == pytest.approx([2 / 3, -1 / 3, -1 / 3, 0, 0, 0])
+
+
+def test_watching_changes_no_sample(server):
+    samples = [sample(0, "", "aborted", reward=None)]
+    slime.log_rollout(0, arguments(server, watch_only=True), samples, {}, 1.0)
+    assert (samples[0].reward, samples[0].remove_sample) == (None, False)
 
 
 def test_the_reward_is_correctness(server):

@@ -3,21 +3,31 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from manyways import InvalidRequest, Unavailable
+from manyways.integrations.trl import ManywaysReward
 from support import trl_run
 from support.server import free_port
-from support.trl_run import EVAL_GROUP, GROUP, LOCAL_WEIGHT, VERIFIER, build, has_a_product, run
+from support.trl_run import EVAL_GROUP, GROUP, LOCAL_WEIGHT, VERIFIER, build, has_a_product, run, starts_low
 
 UNSCALED = {"scale_rewards": "none"}
+# Hot enough that some completions run past the limit.
+DROPPING = {"mask_truncated_completions": True, "temperature": 2.0}
 
 
-def assert_the_services(server, ranks, method, base_reward=None, training_only=False):
-    """`ranks` has each process's batches."""
-    compared = []
+def with_extras(group):
+    """For reward_weights of 2 and 0.5."""
+    product, low = has_a_product(group["responses"]), starts_low(group["responses"])
+    return {"extra_rewards": {"a": [2 * own for own in product], "b": [own and own / 2 for own in low]}}
+
+
+def assert_the_services(server, ranks, method, columns=None, training_only=False, drops=False):
+    """`ranks` has each process's batches, and `columns` adds to a group. Gives the first batch's scores."""
+    compared, batches = [], []
     for parts in zip(*ranks, strict=True):
         rows, size = (
             [row for part in parts for row in part["scored"]],
@@ -28,6 +38,7 @@ def assert_the_services(server, ranks, method, base_reward=None, training_only=F
         learnt = [row for part in parts for row in part["learnt"]]
         logprobs = {(row["prompt"], *row["ids"]): row["logprob"] for row in learnt}
         expected, local = [], 0
+        batches.append([])
         for start in range(0, len(rows), size):
             own, prompt = rows[start : start + size], f"{rows[start]['reference']}:"
             group = {"prompt": own[0]["prompt"], "reference": own[0]["reference"]}
@@ -35,10 +46,11 @@ def assert_the_services(server, ranks, method, base_reward=None, training_only=F
                 "responses": [r["response"] for r in own],
                 "truncated": [r["ids"][-1] != 0 for r in own],
             }
-            if base_reward:
-                correct = server.score(group, verifier=VERIFIER)["correct"]
-                group["base_rewards"] = list(map(base_reward, has_a_product(group["responses"]), correct))
+            if drops and parts[0]["training"]:
+                group["masked"] = group["truncated"]
+            group |= columns(group) if columns else {}
             scored = server.score(group, method=method, verifier=VERIFIER, partitioner="answer")
+            batches[-1].append(scored)
             for row, advantage, weight in zip(
                 own, scored["advantages"], scored["entropy_weights"], strict=True
             ):
@@ -52,6 +64,12 @@ def assert_the_services(server, ranks, method, base_reward=None, training_only=F
         )
         compared += [advantage for *_, advantage in expected]
     assert len(compared) >= 48 and any(compared)
+    assert not drops or any(group["masked"] for batch in batches for group in batch)
+    return batches[0]
+
+
+def masked_share(groups):
+    return sum(sum(group["masked"] or ()) for group in groups) / (GROUP * len(groups))
 
 
 @pytest.mark.parametrize(
@@ -67,9 +85,13 @@ def test_the_services_advantages_reach_the_loss(server, base, tmp_path, method, 
 
 def test_a_group_split_across_two_processes(server, base, tmp_path):
     runs = {
-        "dsdr": {"method": "dsdr"},
-        "uniqueness": {"method": "uniqueness"},
-        "darling": {"kind": "reward", "config": UNSCALED},
+        "dsdr": {"method": "dsdr", "config": DROPPING},
+        "uniqueness": {
+            "method": "uniqueness",
+            "own": ["has_a_product", "starts_low"],
+            "config": DROPPING | {"reward_weights": [2, 0.5]},
+        },
+        "darling": {"kind": "reward", "config": UNSCALED | DROPPING},
     }
     launch = [Path(sys.executable).with_name("torchrun"), "--nproc-per-node=2", "--master-addr=127.0.0.1"]
     command = [
@@ -87,23 +109,69 @@ def test_a_group_split_across_two_processes(server, base, tmp_path):
     for method in runs:
         ranks = [json.loads((tmp_path / f"{method}-{rank}.json").read_text()) for rank in (0, 1)]
         assert len(ranks[0][0]["scored"]) % GROUP
-        assert_the_services(server, ranks, method, training_only=method == "darling")
+        columns = with_extras if method == "uniqueness" else None
+        assert_the_services(server, ranks, method, columns, training_only=method == "darling", drops=True)
 
 
 def test_the_reward_function_is_exact_in_training_and_unshaped_in_evaluation(server, base, tmp_path):
-    trainer = run(base, tmp_path, server.url, kind="reward", config=UNSCALED)
-    assert_the_services(server, [trainer.batches], "darling", training_only=True)
+    trainer = run(base, tmp_path, server.url, kind="reward", method="grpo", config=DROPPING)
+    assert_the_services(server, [trainer.batches], "grpo", training_only=True, drops=True)
     last = trainer.state.log_history[-1]
     assert last["eval_reward"] == pytest.approx(last["eval_manyways/accuracy"]) and last["eval_reward"] > 0
 
 
-@pytest.mark.parametrize(
-    "name, base_reward", [("trainer", lambda own, _: own), ("both", lambda own, correct: own + correct)]
-)
-def test_other_reward_functions_become_the_base_reward(server, base, tmp_path, name, base_reward):
-    trainer = run(base, tmp_path, server.url, own_reward=True, base_reward=name)
-    assert_the_services(server, [trainer.batches], "darling", base_reward)
-    assert trainer.state.log_history[0]["manyways/accuracy"] < 0.9
+def test_other_reward_functions_are_extra_rewards_by_default(server, base, tmp_path, caplog):
+    # Lambdas share a name, and the third is only logged.
+    own = [lambda **given: has_a_product(**given), lambda **given: starts_low(**given), starts_low]
+    trainer = run(base, tmp_path, server.url, own=own, config=DROPPING | {"reward_weights": [2, 0.5, 0]})
+    groups = assert_the_services(server, [trainer.batches], "darling", with_extras, drops=True)
+    first, responses = trainer.state.log_history[0], [row["response"] for row in trainer.batches[0]["scored"]]
+    columns = [*with_extras({"responses": responses})["extra_rewards"].values()]
+    columns += [group["base_rewards"] for group in groups]
+    assert first["reward"] == pytest.approx(
+        sum(r or 0 for column in columns for r in column) / len(responses)
+    )
+    assert first["manyways/masked"] == pytest.approx(masked_share(groups))
+    assert "manyways/withheld" in first and trainer.state.log_history[-1]["eval_manyways/masked"] == 0
+    assert "truncated" in trainer._logs["extra"]["manyways/withheld"]
+    assert "correctness counts twice" in caplog.text and "<lambda>[1] gave None for part" in caplog.text
+
+
+def test_an_accuracy_function_with_no_references_is_refused_before_any_update(server, base, tmp_path):
+    trainer = build(base, tmp_path, server.url, own_reward=True, column="target")
+    with pytest.raises(InvalidRequest, match=r"^reference_column.*'target'.*base_reward to 'trainer'"):
+        trainer.train()
+    assert trainer.state.global_step == 0
+
+
+def test_the_reward_function_is_refused_inside_the_trainer(server, base, tmp_path):
+    reward = ManywaysReward(
+        SimpleNamespace(multi_objective_aggregation="sum_then_normalize", **UNSCALED), url=server.url
+    )
+    with pytest.raises(InvalidRequest, match="count twice"):
+        build(base, tmp_path, server.url, own=[reward])
+
+
+@pytest.mark.parametrize("name", ["trainer", "both"])
+def test_other_reward_functions_can_be_the_base_reward(server, base, tmp_path, name):
+    def columns(group):
+        own = starts_low(group["responses"])
+        if name == "trainer":
+            return {"base_rewards": own}
+        correct = server.score(group, verifier=VERIFIER)["correct"]
+        return {"base_rewards": [(reward or 0) + right for reward, right in zip(own, correct, strict=True)]}
+
+    config = {"reward_weights": [1, 0]}
+    trainer = run(
+        base, tmp_path, server.url, own=[starts_low, has_a_product], base_reward=name, config=config
+    )
+    groups = assert_the_services(server, [trainer.batches], "darling", columns)
+    first, unshaped = trainer.state.log_history[0], [r for group in groups for r in group["base_rewards"]]
+    assert first["manyways/accuracy"] < 0.9 and first["reward"] == pytest.approx(
+        sum(unshaped) / len(unshaped)
+    )
+    assert first["manyways/masked"] == pytest.approx(masked_share(groups))
+    assert bool(masked_share(groups)) == (name == "trainer")
 
 
 @pytest.mark.parametrize("kind", ["trainer", "reward"])
@@ -112,13 +180,6 @@ def test_watching_leaves_training_as_it_was(server, base, tmp_path, kind):
     watched = run(base, tmp_path, server.url, kind=kind, own_reward=True, watch_only=True, method="dsdr")
     torch.testing.assert_close(watched.model.state_dict(), plain.model.state_dict(), rtol=0, atol=0)
     assert "manyways/strategies" in watched.state.log_history[0]
-
-
-def test_a_reward_of_none_is_not_taken_as_zero(server, base, tmp_path):
-    trainer = build(base, tmp_path, server.url, own_reward=True, base_reward="trainer")
-    trainer.reward_funcs[0] = lambda completions, **others: [None] + [1.0] * (len(completions) - 1)
-    with pytest.raises(InvalidRequest, match="None for part of a group"):
-        trainer.train()
 
 
 def test_a_lost_service_stops_training_unless_it_was_only_watching(server, base, tmp_path):
@@ -152,7 +213,7 @@ def test_reasoning_is_no_answer_and_neither_is_a_truncated_completion(server, ba
         ({"kind": "reward", "method": "rarity", "config": UNSCALED}, "method"),
         ({"config": {"scale_rewards": "batch"}}, "scale_rewards"),
         ({"config": {"multi_objective_aggregation": "normalize_then_sum"}}, "multi_objective_aggregation"),
-        ({"own_reward": True}, "base_reward"),
+        ({"base_reward": "trainer"}, "base_reward"),
         ({"watch_only": True}, "reward_funcs"),
         ({"metod": "dsdr"}, "manyways.metod"),
         ({"method": "darlin"}, "method"),

@@ -96,6 +96,28 @@ def test_evaluation_and_watching_are_unshaped(server):
     ] == 2
 
 
+def test_a_failed_reward_is_masked_until_it_has_failed_for_long(server, tmp_path):
+    (tmp_path / "reward.py").write_text(
+        "def reward_func(queries, prompts, labels):\n"
+        "    assert 'Fail' not in queries[0]\n"
+        "    reward = float('nan' if 'NaN' in queries[0] else '90' not in queries[0])\n"
+        "    return {'rewards': reward, 'extra_logs': {'own': 1}}\n"
+    )
+    ours = executor(server, str(tmp_path / "reward.py"), base_reward="trainer")
+    responses = ["Fail", "NaN", *SUM["responses"][2:]]
+    outputs = asyncio.run(rollouts(ours, responses))
+    group = SUM | {"prompt": PROMPT, "responses": responses, "base_rewards": [None, None, 1, 1, 0]}
+    rewards = [output["reward"] for output in outputs]
+    assert dr_grpo(rewards) == pytest.approx(server.score(group)["advantages"], abs=1e-6)
+    assert sum(rewards) / 5 == pytest.approx(2 / 3) == sum(output["scores"] for output in outputs) / 5
+    assert outputs[0]["extra_logs"] == outputs[4]["extra_logs"]
+    assert outputs[0]["extra_logs"]["manyways_masked"] == 0.4
+    for _ in range(7):
+        assert [output["reward"] for output in asyncio.run(rollouts(ours, ["Fail"] * 5))] == [0] * 5
+    with pytest.raises(InvalidRequest, match="no reward in 8 groups in a row"):
+        asyncio.run(rollouts(ours, ["Fail"] * 5))
+
+
 def test_what_it_cannot_carry_is_refused(server):
     with pytest.raises(InvalidRequest, match="centres"):
         executor(server, method="uniqueness")

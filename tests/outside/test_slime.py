@@ -56,3 +56,7 @@ def test_its_samples_go_through_our_hooks(server):
         sample.reward = asyncio.run(rm_hub.async_rm(args, sample))
     processed = load_function(args.custom_reward_post_process_path)(args, batch)
     assert processed == ([1, 1, 1, 1, 0], server.score(SUM)["advantages"])
+
+    batch[0].remove_sample, batch[1].reward, batch[1].status = True, None, Sample.Status.ABORTED
+    expected = server.score(SUM | {"masked": [True, True, False, False, False]})["advantages"]
+    assert load_function(args.custom_reward_post_process_path)(args, batch) == ([1, 0.75, 1, 1, 0], expected)

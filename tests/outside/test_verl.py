@@ -65,7 +65,7 @@ def row(uid, text, truncated=False):
     }
 
 
-def advantages(trainer, partition):
+def advantages(trainer, partition, change=None):
     """By key, for a shuffled and padded batch in which one session has two outputs and one is truncated."""
     rows = {
         f"{uid}_{at}_0": row(uid, text, (uid, at) == ("b", 0))
@@ -73,6 +73,8 @@ def advantages(trainer, partition):
         for at, text in enumerate(texts)
     }
     rows["a_1_3_1"], rows["a_1_3_0"] = rows["a_1_3_0"], row("a_1", "Let me call a tool.")
+    if change:
+        change(rows)
     tags = [{"seq_len": len(own["input_ids"])} for own in rows.values()]
     batch = transfer_queue.kv_batch_put(
         keys=list(rows),
@@ -109,6 +111,23 @@ def test_exact_advantages_by_uid(server, queue, method):
             assert own == pytest.approx([expected] * (len(own) - 2) + [0, expected], abs=1e-6)
     assert found["a_1_3_0"][0] == found["a_1_3_1"][0] != 0
     assert metrics["manyways/accuracy"] == pytest.approx((4 / 5 + 1 / 3) / 2)
+
+
+def test_a_nan_reward_or_an_emptied_mask_is_masked_and_a_stale_rollout_is_not(server, queue):
+    def change(rows):
+        rows["a_1_0_0"]["rm_scores"][-1] = float("nan")
+        for key in ("a_1_1_0", "a_1_3_1"):  # The second is of a session whose other output is trained on.
+            rows[key]["response_mask"].zero_()
+        rows["a_1_2_0"]["old_log_probs"] += 5
+
+    rejection = [
+        f"algorithm.rollout_correction.rollout_{own}" for own in ("rs=token_k1", "rs_threshold='0.5_2'")
+    ]
+    found, metrics = advantages(ours(server, *rejection), "masked", change)
+    expected = server.score(SUM | {"masked": [True, True, False, False, False]})["advantages"]
+    assert not any(found["a_1_0_0"] + found["a_1_1_0"] + found["a_1_2_0"])
+    assert [found["a_1_3_0"][0], found["a_1_4_0"][0]] == pytest.approx(expected[3:], abs=1e-6)
+    assert metrics["manyways/masked"] == 2 / 8
 
 
 def test_watching_leaves_verls_advantages(server, queue):

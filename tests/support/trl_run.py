@@ -20,11 +20,17 @@ def has_a_product(completions, **others):
     return [0.5 + ("*" in str(completion)) for completion in completions]
 
 
+def starts_low(completions, **others):
+    """None for some of most groups."""
+    return [None if str(completion)[:1] in "123" else len(set(completion)) / 4 for completion in completions]
+
+
 class Recording(GRPOTrainer):
     def _calculate_rewards(self, inputs, prompts, completions, ids):
         rows = zip(inputs, prompts, completions, ids, strict=True)
         scored = [
-            {"prompt": p, "reference": row["answer"], "response": c, "ids": own} for row, p, c, own in rows
+            {"prompt": p, "reference": row.get("answer"), "response": c, "ids": own}
+            for row, p, c, own in rows
         ]
         self.batches.append({"training": self.model.training, "scored": scored, "learnt": [], "local": 0})
         return super()._calculate_rewards(inputs, prompts, completions, ids)
@@ -32,10 +38,10 @@ class Recording(GRPOTrainer):
     def _compute_loss(self, model, inputs):
         rows = zip(inputs["prompt_ids"], inputs["completion_ids"], inputs["completion_mask"], strict=True)
         for (prompt, ids, mask), advantage in zip(rows, inputs["advantages"].tolist(), strict=True):
-            ids = ids[mask.bool()]
+            ids = ids[mask.bool()] if mask.any() else ids  # With no mask, it is truncated, and so unpadded.
             with torch.no_grad():
                 logits = self.model(torch.cat([prompt, ids])[None]).logits[0, len(prompt) - 1 : -1]
-            logprob = logits.log_softmax(1)[range(len(ids)), ids].mean().item()
+            logprob = (logits / self.temperature).log_softmax(1)[range(len(ids)), ids].mean().item()
             self.batches[-1]["learnt"].append(
                 {
                     "ids": ids.tolist(),
@@ -55,12 +61,23 @@ class RecordingManyways(ManywaysGRPOTrainer, Recording):
         return loss
 
 
-def build(base, out, url, kind="trainer", chat=False, own_reward=False, config=None, **settings):
+def build(
+    base,
+    out,
+    url,
+    kind="trainer",
+    chat=False,
+    own_reward=False,
+    own=(),
+    config=None,
+    column="answer",
+    **settings,
+):
     tokenizer = AutoTokenizer.from_pretrained(base, pad_token="<end>")
     tokenizer.chat_template = "{% for message in messages %}{{ message.content }}{% endfor %}"
     # One prompt comes twice in every batch.
     rows = [
-        {"prompt": [{"role": "user", "content": f"{n}:"}] if chat else f"{n}:", "answer": n}
+        {"prompt": [{"role": "user", "content": f"{n}:"}] if chat else f"{n}:", column: n}
         for n in (12, 12, 20)
     ]
     processes = int(os.environ.get("WORLD_SIZE", 1))
@@ -94,7 +111,8 @@ def build(base, out, url, kind="trainer", chat=False, own_reward=False, config=N
     data = Dataset.from_list(rows)
     common = {"args": args, "train_dataset": data, "eval_dataset": data, "processing_class": tokenizer}
     settings = {"url": url, "verifier": VERIFIER, "partitioner": "answer"} | settings
-    own = [has_a_product] * own_reward
+    # Other processes are given the functions' names.
+    own = [has_a_product] * own_reward + [globals().get(function, function) for function in own]
     if kind == "trainer":
         trainer = RecordingManyways(str(base), own, manyways=settings, local_weight=LOCAL_WEIGHT, **common)
     else:

@@ -1,8 +1,9 @@
 """What every trainer's adapter does: take settings, refuse conflicts, and score whole groups."""
 
 import logging
+import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from pydantic import Field
@@ -48,8 +49,21 @@ class Response:
     content: Any
     reference: Any
     truncated: bool = False
-    trainer_reward: float = 0
+    trainer_reward: float | None = 0
+    """From `reward_or_none`."""
     verifier: Spec | None = None
+    dropped: bool = False
+    """The trainer leaves it out of its loss."""
+    extra_rewards: Mapping[str, float | None] = field(default_factory=dict)
+
+    @property
+    def is_masked(self) -> bool:
+        return self.dropped or self.trainer_reward is None
+
+
+def reward_or_none(reward: Any) -> float | None:
+    """Trainers say that there is no reward with None or with NaN."""
+    return None if reward is None or math.isnan(reward) else float(reward)
 
 
 def conflict(setting: str, why: str) -> InvalidRequest:
@@ -109,20 +123,28 @@ class Adapter:
     def warn_of_unused_rewards(self, responses: Sequence[Response], scores: FlatScores) -> None:
         if self.settings.base_reward == "verifier" and not self.settings.watch_only:
             pairs = zip(responses, scores.base_rewards, strict=True)
-            if any(abs(own.trainer_reward - base) > 1e-4 and not own.truncated for own, base in pairs):
+            whole = [(own.trainer_reward, base) for own, base in pairs if not (own.truncated or own.dropped)]
+            if any(own is not None and abs(own - base) > 1e-4 for own, base in whole):
                 self.warnings.give(
                     "The trainer's own rewards differ from the verifier's, and are not trained on. "
                     "To use them, set base_reward to 'trainer'."
                 )
 
     def _score(self, responses: Sequence[Response], step: int | None, split: str) -> FlatScores:
-        options = FlatOptions(step=step, split=split)
+        options = FlatOptions(step=step, split=split, masked=[response.is_masked for response in responses])
+        if names := dict.fromkeys(name for response in responses for name in response.extra_rewards):
+            options["extra_rewards"] = {
+                name: [r.extra_rewards.get(name) for r in responses] for name in names
+            }
+        if any(response.trainer_reward is None and not response.dropped for response in responses):
+            self.warnings.give("A response with no reward from the trainer (None or NaN) is masked.")
         if self.settings.base_reward != "verifier":
             options["base_rewards"] = [response.trainer_reward for response in responses]
         if self.settings.base_reward == "both":
             verified = self.verify(responses).base_rewards
             options["base_rewards"] = [
-                r.trainer_reward + own for r, own in zip(responses, verified, strict=True)
+                None if r.trainer_reward is None else r.trainer_reward + own
+                for r, own in zip(responses, verified, strict=True)
             ]
         scores = self._send(responses, options)
         self._check_health(scores.reply.groups)

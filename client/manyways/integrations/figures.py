@@ -1,8 +1,9 @@
 """What a trainer logs of a step's scores."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
+from typing import TypeVar
 
 from manyways.wire.reply import ScoredGroup
 
@@ -10,27 +11,46 @@ logger = logging.getLogger("manyways")
 
 _MOST_WARNINGS = 20
 
+Entry = TypeVar("Entry")
+
 
 def is_judged(group: ScoredGroup) -> bool:
     return None not in group.correct
 
 
+def unmasked(group: ScoredGroup, column: Sequence[Entry]) -> list[Entry]:
+    return [entry for at, entry in enumerate(column) if not (group.masked and group.masked[at])]
+
+
+def mean(values: Iterable[float | None]) -> float | None:
+    """Of those that are not None."""
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
 def group_figures(scored: Sequence[ScoredGroup]) -> dict[str, float | None]:
-    """Means over groups. `accuracy` is unshaped, and `strategies` counts correct ones."""
+    """Without masked responses. `accuracy` is unshaped, and `strategies` counts correct ones."""
+    kept = [group for group in scored if unmasked(group, group.correct)]
 
     def mean_of(name: str) -> float | None:
-        values = [value for group in scored if (value := getattr(group.stats, name)) is not None]
-        return fmean(values) if values else None
+        return mean(getattr(group.stats, name) for group in kept)
 
     return {
         "accuracy": mean_of("accuracy"),
         "strategies": mean_of("distinct_correct_strategies"),
         "effective_strategies": mean_of("effective_strategies"),
         "collapsed": mean_of("collapsed"),
-        "reward": fmean(reward for group in scored for reward in group.rewards),
-        "no_signal": fmean(not any(group.advantages) for group in scored),
-        "unjudged": fmean(not is_judged(group) for group in scored),
-        "degraded": fmean(group.degraded for group in scored),
+        "reward": mean(reward for group in kept for reward in unmasked(group, group.rewards)),
+        "withheld": mean(
+            bool(group.withheld and group.withheld[at])
+            for group in kept
+            for at in unmasked(group, range(len(group.correct)))
+            if group.correct[at]
+        ),
+        "masked": mean(own for group in scored for own in group.masked or [False] * len(group.correct)),
+        "no_signal": mean(not any(group.advantages) for group in kept),
+        "unjudged": mean(not is_judged(group) for group in kept),
+        "degraded": mean(group.degraded for group in kept),
     }
 
 

@@ -5,10 +5,12 @@ import functools
 import json
 import logging
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from manyways.flat import FlatScores
-from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures
+from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures, reward_or_none
+from manyways.integrations.figures import mean
 
 logger = logging.getLogger("manyways")
 
@@ -22,7 +24,7 @@ _logged: list[tuple[Sequence[Any], FlatScores | None]] = []
 async def reward(args: Any, sample: Any, **others: Any) -> Any:
     """For --custom-rm-path: correctness alone, which is what evaluation and filters should see."""
     samples = sample if isinstance(sample, list) else [sample]
-    responses = [_response(args, own, at, with_reward=False) for at, own in enumerate(samples)]
+    responses = [_response(own, at) for at, own in enumerate(samples)]
     rewards = await asyncio.to_thread(lambda: _adapter(args).verify(responses).base_rewards)
     keys = [key for name in ("reward_key", "eval_reward_key") if (key := getattr(args, name, None))]
     keyed = [dict.fromkeys(keys, own) if keys else own for own in rewards]
@@ -59,11 +61,36 @@ def post_process(args: Any, samples: list[Any]) -> tuple[list[float], list[float
 
 def _score(args: Any, samples: list[Any], step: int | None) -> FlatScores | None:
     adapter = _adapter(args)
-    responses = [_response(args, own, own.group_index) for own in _last_of_each_rollout(samples).values()]
+    # Not by `loss_mask`: partial rollouts empty it for finished samples, which are the others' baseline.
+    trained = {_rollout(sample, at) for at, sample in enumerate(samples) if not sample.remove_sample}
+    responses = [
+        replace(
+            _response(last, last.group_index), trainer_reward=_reward(args, last), dropped=key not in trained
+        )
+        for key, last in _last_of_each_rollout(samples).items()
+    ]
     scores = adapter.score(responses, step)
     if scores:
         adapter.warn_of_unused_rewards(responses, scores)
+    if not adapter.settings.watch_only:
+        _remove_unrewarded(args, samples)
     return scores
+
+
+def _reward(args: Any, sample: Any) -> float | None:
+    return None if sample.reward is None else reward_or_none(sample.get_reward_value(args))
+
+
+def _remove_unrewarded(args: Any, samples: list[Any]) -> None:
+    """slime's own logging fails on a None. The batch's mean in its place leaves the logged mean as it is."""
+    rewards = [_reward(args, sample) for sample in samples]
+    usual, key = mean(rewards) or 0.0, getattr(args, "reward_key", None)
+    unrewarded = {own for own, last in _last_of_each_rollout(samples).items() if _reward(args, last) is None}
+    for at, sample in enumerate(samples):
+        if _rollout(sample, at) in unrewarded:
+            sample.remove_sample = True
+        if rewards[at] is None:
+            sample.reward = {**(sample.reward or {}), key: usual} if key else usual
 
 
 def _last_of_each_rollout(samples: list[Any]) -> dict[Hashable, Any]:
@@ -75,14 +102,13 @@ def _rollout(sample: Any, at: int) -> Hashable:
     return at if getattr(sample, "rollout_id", None) is None else (sample.group_index, sample.rollout_id)
 
 
-def _response(args: Any, sample: Any, group: Hashable, with_reward: bool = True) -> Response:
+def _response(sample: Any, group: Hashable) -> Response:
     return Response(
         group=group,
         prompt=sample.prompt,
         content=sample.response,
         reference=sample.label,
         truncated=sample.status.value in ("truncated", "aborted"),
-        trainer_reward=sample.get_reward_value(args) if with_reward else 0,
         verifier=(sample.metadata or {}).get("verifier"),
     )
 

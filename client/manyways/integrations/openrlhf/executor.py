@@ -5,11 +5,24 @@ from typing import Any, ClassVar
 
 from openrlhf.utils.agent import AgentExecutorBase, SingleTurnAgentExecutor
 
-from manyways.integrations.adapter import Adapter, Response, conflict, figures
+from manyways.integrations.adapter import Adapter, Response, conflict, figures, reward_or_none
+from manyways.integrations.figures import mean, unmasked
+from manyways.wire.reply import ScoredGroup
 
 Output = dict[str, Any]
 
-_LOGGED = ("accuracy", "strategies", "effective_strategies", "collapsed", "no_signal", "unjudged", "degraded")
+_LOGGED = (
+    "accuracy",
+    "strategies",
+    "effective_strategies",
+    "collapsed",
+    "withheld",
+    "masked",
+    "no_signal",
+    "unjudged",
+    "degraded",
+)
+_MOST_UNREWARDED_IN_A_ROW = 8
 
 
 @dataclass
@@ -35,6 +48,8 @@ class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
         self.adapter = Adapter(self.manyways)
         self._sampler = SingleTurnAgentExecutor(self.remote_url.split(",") if self.remote_url else None)
         self._forming: dict[object, _Group] = {}
+        self._unrewarded_groups = 0
+        self._last_logs: Output = {}
         settings, method = self.adapter.settings, self.adapter.method()
         if self.group_size == self.eval_group_size:
             raise conflict(
@@ -73,26 +88,52 @@ class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
             *(self._sampler.execute(**group.arguments) for _ in range(group.size))
         )
         is_training, watching = group.size == self.group_size, self.adapter.settings.watch_only
-        if self.remote_url and not watching and any(output["reward"] is None for output in outputs):
-            raise conflict("remote_url", "Gave no reward; OpenRLHF's log has the cause")
-        responses = [_response(output, group.arguments["hf_tokenizer"]) for output in outputs]
+        rewards = [reward_or_none(output["reward"]) if self.remote_url else 0 for output in outputs]
+        if not watching:
+            self._allow_for_failures(outputs, rewards)
+        tokenizer = group.arguments["hf_tokenizer"]
+        responses = [_response(*own, tokenizer) for own in zip(outputs, rewards, strict=True)]
         scores = await asyncio.to_thread(
             self.adapter.score, responses, None, "train" if is_training else "eval"
         )
         # Every sample of a batch must have the same keys, so a figure that is missing is logged as 0.
         found = figures(scores, "") | {"scored": float(scores is not None)}
         logs = {f"manyways_{name}": found.get(name, 0.0) for name in (*_LOGGED, "scored")}
-        for at, output in enumerate(outputs):
+        for output in outputs:
             output["extra_logs"] = {**output["extra_logs"], **logs}
-            if scores and not watching:
-                # dr_grpo takes the group's mean off again. Adding it keeps OpenRLHF's mean reward unshaped.
-                shaped = scores.advantages[at] + sum(scores.base_rewards) / group.size
-                output["reward"] = shaped if is_training else scores.base_rewards[at]
-                output["scores"] = float(bool(scores.correct[at]))
+        if scores and not watching:
+            _give_rewards(outputs, scores.reply.groups[0], is_training)
         return outputs
 
+    def _allow_for_failures(self, outputs: list[Output], rewards: list[float | None]) -> None:
+        """OpenRLHF swallows a reward's errors. A few are masked, but a dead reward must stop training."""
+        rewarded = [output for output, reward in zip(outputs, rewards, strict=True) if reward is not None]
+        self._unrewarded_groups = 0 if rewarded else self._unrewarded_groups + 1
+        if self._unrewarded_groups >= _MOST_UNREWARDED_IN_A_ROW:
+            raise conflict(
+                "remote_url",
+                f"Gave no reward in {self._unrewarded_groups} groups in a row; OpenRLHF's log has the cause",
+            )
+        if rewarded:
+            self._last_logs = rewarded[-1]["extra_logs"]
+        for output, reward in zip(outputs, rewards, strict=True):
+            if reward is None:  # It too must have every key.
+                output["extra_logs"] = self._last_logs | output["extra_logs"]
 
-def _response(output: Output, tokenizer: Any) -> Response:
+
+def _give_rewards(outputs: list[Output], group: ScoredGroup, is_training: bool) -> None:
+    """A masked response gets its group's means, and so moves neither the baseline nor the filter."""
+    # dr_grpo takes the group's mean off again. Adding it keeps OpenRLHF's mean reward unshaped.
+    baseline = mean(unmasked(group, group.base_rewards)) or 0.0
+    for at, output in enumerate(outputs):
+        if group.masked and group.masked[at]:
+            output.update(reward=baseline, scores=group.stats.accuracy or 0.0)
+        else:
+            reward = baseline + group.advantages[at] if is_training else group.base_rewards[at]
+            output.update(reward=reward, scores=float(bool(group.correct[at])))
+
+
+def _response(output: Output, reward: float | None, tokenizer: Any) -> Response:
     ((start, end),) = output["action_ranges"]
     text = tokenizer.decode(output["observation_tokens"][start:end], skip_special_tokens=False)
-    return Response(0, output["prompt"], text, output["label"], output["truncated"], output["reward"] or 0)
+    return Response(0, output["prompt"], text, output["label"], output["truncated"], reward)

@@ -37,9 +37,12 @@ class BatchScorer:
         prompts: Sequence[Any],
         completions: Sequence[Any],
         completion_ids: Sequence[Sequence[int]],
-        trainer_rewards: Sequence[float] | None = None,
+        trainer_rewards: Sequence[float | None] | None = None,
+        extra_rewards: Mapping[str, Sequence[float | None]] | None = None,
     ) -> tuple[FlatScores | None, slice]:
-        """Every process's scores, and which are this one's. `trainer_rewards` are every process's too."""
+        """Every process's scores, and which are this one's. The rewards are every process's too."""
+        if extra_rewards:
+            self._check_for_references(rows[0], list(extra_rewards))
         ends = {*trainer.eos_token_ids, trainer._tokenizer.pad_token_id}
         own = [
             Response(
@@ -55,8 +58,17 @@ class BatchScorer:
         # By position, as TRL does: one prompt may come twice in a batch.
         size, everyone = group_size(trainer), gather_object(own)
         rewards = trainer_rewards or [0.0] * len(everyone)
+        # Evaluation counts a truncated completion as wrong, or its accuracy would be flattered.
+        drops_truncated = trainer.mask_truncated_completions and trainer.model.training
         responses = [
-            replace(r, group=at // size, trainer_reward=rewards[at]) for at, r in enumerate(everyone)
+            replace(
+                response,
+                group=at // size,
+                trainer_reward=rewards[at],
+                dropped=drops_truncated and response.truncated,
+                extra_rewards={name: column[at] for name, column in (extra_rewards or {}).items()},
+            )
+            for at, response in enumerate(everyone)
         ]
         outcome: list[Any] = [None]
         if trainer.accelerator.is_main_process:
@@ -74,10 +86,20 @@ class BatchScorer:
         mine = slice(start, start + len(own))
         for name, value in figures(scores).items():
             trainer._log_metric(name, value)
-        for name in ("verdicts", "strategies"):
+        for name in ("verdicts", "strategies", "withheld"):
             column = getattr(scores, name, None) or [None] * len(responses)
             trainer._log_completion_extra(f"manyways/{name}", column[mine])
         return scores, mine
+
+    def _check_for_references(self, row: Mapping[str, Any], functions: list[str]) -> None:
+        """A group that cannot be judged gets no advantage, whatever its extra rewards."""
+        if self.adapter.needs_references and not row.keys() & {*self._columns, "verifier"}:
+            raise conflict(
+                "reference_column",
+                f"The verifier needs one of the columns {list(self._columns)}, but the dataset has only "
+                f"{list(row)}. Name the column of answers; or, if one of {functions} judges correctness, "
+                "set base_reward to 'trainer'",
+            )
 
     def _reference(self, row: Mapping[str, Any]) -> Any:
         name = next((name for name in self._columns if name in row), None)

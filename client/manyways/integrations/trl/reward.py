@@ -4,6 +4,7 @@ from typing import Any
 from trl.trainer.grpo_config import GRPOConfig
 
 from manyways.integrations.adapter import conflict, divides_by_std
+from manyways.integrations.figures import mean, unmasked
 from manyways.integrations.trl.batch import BatchScorer
 
 _USE_THE_TRAINER = "use ManywaysGRPOTrainer"
@@ -36,7 +37,18 @@ class ManywaysReward:
         scores, mine = self._scorer.score(trainer, rows, prompts, completions, completion_ids)
         if scores is None or self._settings.watch_only:
             return [None] * len(prompts)  # TRL leaves a None out of the sum.
-        return (scores.rewards if trainer.model.training else scores.base_rewards)[mine]
+        if not trainer.model.training:
+            return scores.base_rewards[mine]
+        # A masked completion must not move TRL's baseline, so it gets its group's mean. Only a None keeps
+        # it out of the std too; but TRL warns of each, and counts it as 0 beside another function.
+        gives_none = divides_by_std(self._method) and len(trainer.reward_funcs) == 1
+        rewards: list[float | None] = []
+        for group in scores.reply.groups:
+            blank = None if gives_none else mean(unmasked(group, group.rewards)) or 0.0
+            rewards += [
+                blank if group.masked and group.masked[at] else r for at, r in enumerate(group.rewards)
+            ]
+        return rewards[mine]
 
     def _check(self, args: GRPOConfig) -> None:
         if self._settings.watch_only:

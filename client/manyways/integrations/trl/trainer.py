@@ -1,17 +1,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, cat
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from manyways.flat import FlatScores
-from manyways.integrations.adapter import conflict, divides_by_std
+from manyways.integrations.adapter import conflict, divides_by_std, reward_or_none
 from manyways.integrations.losses import local_entropy
 from manyways.integrations.trl.batch import BatchScorer, group_size
+from manyways.integrations.trl.reward import ManywaysReward
 
 
-def verifier(prompts: list[Any], **others: Any) -> list[float]:
-    """TRL needs a reward function. This one holds the place of the verifier's reward."""
+def verifier(prompts: list[Any], **others: Any) -> list[float | None]:
+    """Holds the place of the verifier's reward among TRL's reward functions, and so in its logs."""
     return [0.0] * len(prompts)
 
 
@@ -33,26 +34,49 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         self._settings, self._local_weight = self._scorer.adapter.settings, local_weight
         method = self._scorer.adapter.method()
         super().__init__(model, reward_funcs or [verifier], *arguments, **options)
+        self._own = self._weighted_functions()
         self._check(method)
+        self._adds_verifier = not self._settings.watch_only and self._settings.base_reward != "trainer"
+        self._has_extras = (
+            self._adds_verifier and self._settings.base_reward == "verifier" and bool(self._own)
+        )
+        if self._adds_verifier and verifier not in self.reward_funcs:
+            self._add_verifier()
+        if self._has_extras and self.accelerator.is_main_process:
+            self._scorer.adapter.warnings.give(
+                f"The rewards of {', '.join(self._own)} are added to the verifier's, after shaping. If one "
+                "of them judges correctness, set base_reward to 'trainer', or correctness counts twice."
+            )
         self._scored: list[tuple[FlatScores | None, slice]] = []
         self._logprobs_BT: Tensor | None = None
 
+    def _weighted_functions(self) -> dict[str, int]:
+        """The places of the user's functions by name, without those that are only logged."""
+        places: dict[str, int] = {}
+        for at, name in enumerate(self.reward_func_names):
+            if self.reward_funcs[at] is not verifier and self.reward_weights[at]:
+                places[f"{name}[{at}]" if name in places else name] = at  # All lambdas have one name.
+        return places
+
+    def _add_verifier(self) -> None:
+        # New lists, since TRL keeps the caller's own.
+        self.reward_funcs = [*self.reward_funcs, verifier]
+        self.reward_processing_classes = [*self.reward_processing_classes, None]  # type: ignore[list-item]
+        self.reward_weights = cat([self.reward_weights, self.reward_weights.new_ones(1)])
+        self.reward_func_names.append("manyways" if "verifier" in self.reward_func_names else "verifier")
+
     def _check(self, method: Mapping[str, Any]) -> None:
-        weighted = zip(self.reward_funcs, self.reward_weights, strict=True)
-        has_own = any(function is not verifier and weight for function, weight in weighted)
         if self._settings.watch_only:
-            if not has_own:
+            if not self._own:
                 raise conflict(
                     "reward_funcs", "watch_only leaves training to your own reward functions: give one"
                 )
             return
-        if has_own and self._settings.base_reward == "verifier":
+        if any(isinstance(self.reward_funcs[at], ManywaysReward) for at in self._own.values()):
             raise conflict(
-                "base_reward",
-                "Your reward functions would be ignored. Set it to 'trainer' to shape their sum, or to "
-                "'both' to add the verifier's reward to it; or give them reward_weights of 0",
+                "reward_funcs", "ManywaysReward is for the stock trainer, and would count twice here"
             )
-        if not has_own and self._settings.base_reward == "trainer":
+        if not self._own and self._settings.base_reward == "trainer":
             raise conflict("base_reward", "'trainer' needs reward_funcs")
         if self.multi_objective_aggregation != "sum_then_normalize":
             raise conflict(
@@ -65,18 +89,37 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         self, inputs: Any, prompts: Any, completions: Any, completion_ids_list: Any
     ) -> Tensor:
         rewards_BF: Tensor = super()._calculate_rewards(inputs, prompts, completions, completion_ids_list)
-        unscored_GN = rewards_BF.isnan().all(1).view(-1, group_size(self))
-        is_partly_unscored = (unscored_GN.any(1) & ~unscored_GN.all(1)).any()
-        if is_partly_unscored and self._settings.base_reward == "trainer" and not self._settings.watch_only:
-            raise conflict(
-                "reward_funcs", "Gave None for part of a group, which would count as 0: give a number"
-            )
-        totals = (rewards_BF * self.reward_weights.to(rewards_BF.device)).nansum(1).tolist()
-        scores, mine = self._scorer.score(self, inputs, prompts, completions, completion_ids_list, totals)
+        own_BF = (rewards_BF * self.reward_weights.to(rewards_BF.device))[:, list(self._own.values())]
+        # As in TRL, a completion is dropped if every function gives None. The verifier never does.
+        unscored_B = own_BF.isnan().all(1) & (not self._adds_verifier)
+        self._warn_of_gaps(own_BF.isnan(), unscored_B)
+        totals_B, extras = own_BF.nansum(1), {}
+        if self._has_extras:
+            columns = zip(self._own, own_BF.T.tolist(), strict=True)
+            extras = {name: list(map(reward_or_none, column)) for name, column in columns}
+            totals_B.zero_()
+        totals = list(map(reward_or_none, totals_B.masked_fill(unscored_B, float("nan")).tolist()))
+        scores, mine = self._scorer.score(
+            self, inputs, prompts, completions, completion_ids_list, totals, extras
+        )
         self._scored.append((scores, mine))
-        if scores and self.reward_funcs == [verifier]:  # So that TRL's `reward` is the unshaped one.
-            rewards_BF[:, 0] = rewards_BF.new_tensor(scores.base_rewards)
+        if scores and self._adds_verifier:  # So that TRL's `reward` is the whole unshaped one.
+            verified_B = rewards_BF.new_tensor(scores.base_rewards) - totals_B
+            rewards_BF[:, self.reward_funcs.index(verifier)] = verified_B
         return rewards_BF
+
+    def _warn_of_gaps(self, missing_BF: Tensor, unscored_B: Tensor) -> None:
+        """A None for a whole group is a function that does not apply. For a part, it moves advantages."""
+        if self._settings.watch_only or not self.accelerator.is_main_process:
+            return
+        for name, missing_B in zip(self._own, missing_BF.T, strict=True):
+            gaps_GN, given_GN = (
+                own.view(-1, group_size(self)) for own in (missing_B & ~unscored_B, ~missing_B)
+            )
+            if (gaps_GN.any(1) & given_GN.any(1)).any():
+                self._scorer.adapter.warnings.give(
+                    f"{name} gave None for part of a group. As in TRL, that adds 0 to the other rewards."
+                )
 
     def _generate_and_score_completions(self, inputs: Any) -> dict[str, Any]:
         batch: dict[str, Any] = super()._generate_and_score_completions(inputs)

@@ -9,9 +9,18 @@ import transfer_queue
 from omegaconf import OmegaConf
 from tensordict import TensorDict
 
-from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures
+from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures, reward_or_none
 
-_FIELDS = ["raw_prompt", "prompts", "responses", "response_mask", "rm_scores", "reward_model", "extra_info"]
+_FIELDS = [
+    "raw_prompt",
+    "prompts",
+    "responses",
+    "response_mask",
+    "loss_mask",
+    "rm_scores",
+    "reward_model",
+    "extra_info",
+]
 
 
 def checked_adapter(config: Any) -> Adapter:
@@ -60,9 +69,13 @@ class ManywaysAdvantages:
         keys = [key.rsplit("_", 2) for key in batch.keys]
         in_order = sorted(range(len(keys)), key=lambda row: int(keys[row][2]))
         last = {tuple(keys[row][:2]): row for row in in_order if not batch.tags[row].get("is_padding")}
+        # `loss_mask` is as the agent loop left it. A stale rollout that verl rejects still counts.
+        trained = {tuple(key[:2]) for key, mask in zip(keys, columns["loss_mask"], strict=True) if mask.any()}
         responses = [
-            self._response(uid, {name: column[row] for name, column in columns.items()})
-            for (uid, _), row in last.items()
+            self._response(
+                key[0], {name: column[row] for name, column in columns.items()}, key not in trained
+            )
+            for key, row in last.items()
         ]
         if min(Counter(uid for uid, _ in last).values()) < self.config.actor_rollout_ref.rollout.n:
             self._manyways.warnings.give(
@@ -80,7 +93,7 @@ class ManywaysAdvantages:
         fields = TensorDict({"advantages": advantages, "returns": advantages}, batch_size=len(keys))
         return transfer_queue.kv_batch_put(keys=batch.keys, partition_id=batch.partition_id, fields=fields)
 
-    def _response(self, uid: str, row: Mapping[str, Any]) -> Response:
+    def _response(self, uid: str, row: Mapping[str, Any], dropped: bool) -> Response:
         tokens, rollout = row["responses"].tolist(), self.config.actor_rollout_ref.rollout
         limit = rollout.response_length
         if rollout.max_model_len:
@@ -91,7 +104,8 @@ class ManywaysAdvantages:
             content=self.tokenizer.decode(tokens, skip_special_tokens=True),
             reference=(row.get("reward_model") or {}).get("ground_truth"),
             truncated=len(tokens) >= limit and tokens[-1] not in self.tokenizer.all_special_ids,
-            trainer_reward=row["rm_scores"].sum().item(),
+            trainer_reward=reward_or_none(row["rm_scores"].sum().item()),
+            dropped=dropped,
             verifier=(row.get("extra_info") or {}).get("verifier"),
         )
 
