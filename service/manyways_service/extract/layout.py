@@ -12,14 +12,17 @@ _LINE_MARKS = re.compile(
     r"| ){0,8}",
     re.MULTILINE,
 )
-_POWER = re.compile(r"(?<=[a-z\d)])(?:\*\*| \*\* )(?=[a-z\d(])")
-_DECORATION = re.compile(
-    r"\*\*|`|\\(?:left|right|displaystyle)(?![a-z])|(?<=\\)[dt](?=frac)|[\U0001f300-\U0001faff☀-➿]"
-)
-_BREAK = re.compile(r"\n|\\n(?![a-z])|(?<=[.!?])(?<!\.\.) +(?=[A-Z$])|(?<=\.\$) +|(?<=。)")
+# Each choice starts with a plain character and looks back from there, which lets `re` skip to it.
+_POWER = re.compile(r"(?:\*\*(?<=[a-z\d)]\*\*)| \*\* (?<=[a-z\d)] \*\* ))(?=[a-z\d(])")
+_DECORATION = re.compile(r"\*\*|`|\\(?:left|right|displaystyle)(?![a-z])")
+_EMOJI = re.compile("[\U0001f300-\U0001faff☀-➿]")
+_BREAK = re.compile(r"\n|\\n(?![a-z])| (?:(?<=[.!?] )(?<!\.\. ) *(?=[A-Z$])|(?<=\.\$ ) *)")
 
 
 def passages(text: str) -> list[str]:
     text = _DELIMITED.sub(lambda span: f"${' '.join(span[span.lastindex or 0].split())}$", text)
-    text = _LINE_MARKS.sub("", _DECORATION.sub("", _POWER.sub("^", text)))
+    text = (
+        _DECORATION.sub("", _POWER.sub("^", text)).replace(r"\dfrac", r"\frac").replace(r"\tfrac", r"\frac")
+    )
+    text = _LINE_MARKS.sub("", text if text.isascii() else _EMOJI.sub("", text)).replace("。", "。\n")
     return [" ".join(passage.split()) for passage in _BREAK.split(text) if any(map(str.isalnum, passage))]

@@ -35,9 +35,13 @@ def _each_formula(text: str) -> Iterator[str]:
 
 
 def _spans(text: str) -> Iterator[str]:
-    for span in _SPAN.finditer(text):
-        yield from span[span.lastindex or 0].split("\\\\")
-    yield from (run for run in _PLAIN_RUN.findall(_SPAN.sub("\n", text)) if "=" in run.strip(" ="))
+    if "$" in text or "\\" in text or "<<" in text:
+        for span in _SPAN.finditer(text):
+            yield from span[span.lastindex or 0].split("\\\\")
+        text = _SPAN.sub("\n", text) if "=" in text else ""
+    for line in text.split("\n"):
+        if "=" in line:
+            yield from (run for run in _PLAIN_RUN.findall(line) if "=" in run.strip(" ="))
 
 
 def _normalised(span: str) -> str:

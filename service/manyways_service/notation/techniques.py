@@ -2,11 +2,13 @@
 
 import functools
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from importlib.resources import files
 
 # A character before a quantifier may be absent, so it is no part of the plain start.
 _PLAIN_START = re.compile(r"(?:[\w '’-](?![?*{]))+")
+_OPENING = re.compile(r"[^a-z]([a-z]{4})")
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,22 @@ class _Cue:
 @functools.lru_cache(maxsize=64)  # A group is read once to cluster it, and again to name the clusters.
 def techniques_in(text: str) -> frozenset[str]:
     text = text.lower()
-    return frozenset(cue.technique for cue in _cues() if cue.start in text and cue.pattern.search(text))
+    by_opening = _cues_by_opening()
+    openings = by_opening.keys() & {"", *_OPENING.findall(f" {text}")}
+    cues = (cue for opening in openings for cue in by_opening[opening])
+    return frozenset(cue.technique for cue in cues if cue.start in text and cue.pattern.search(text))
 
 
 @functools.cache
+def _cues_by_opening() -> dict[str, list[_Cue]]:
+    """A cue starts a word, so only those whose first letters start some word of a text need be tried."""
+    cues = defaultdict(list)
+    for cue in _cues():
+        opening = _OPENING.match(f" {cue.start}")
+        cues[opening[1] if opening else ""].append(cue)
+    return dict(cues)
+
+
 def _cues() -> list[_Cue]:
     lines = files(__package__).joinpath("techniques.txt").read_text(encoding="utf-8").splitlines()
     entries = (line.split(": ", 1) for line in lines if line and not line.startswith("#"))

@@ -6,6 +6,7 @@ import math
 import re
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import filterfalse
 
 _FILLER_WORDS = """
     a about after again all also am an and any are as at be because been before being between both but by
@@ -20,6 +21,7 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|(?<![\\\w])[^\W\d_\u3040-\u30ff\u3400-\u9fff]{3,24}")
 # A pattern that starts with one class of characters lets `re` skip to it.
 _ASCII_WORD = re.compile(r"[a-z](?<![\\\w][a-z])[a-z]{2,23}", re.ASCII)
+_OTHER_LETTER = re.compile(r"[^\x00-\x7f](?<=\w)|[\u3040-\u30ff]")
 _NUMBER = re.compile(r"\d(?:\d{0,2}(?:,\d{3})+|\d*(?:\.\d+)?)")
 _SYMBOL = re.compile(
     r"\\(?!frac|sqrt|cdot|times|text|boxed|math|begin|end|[lg]eq?\b|div|q?quad|approx|[lc]?dots|implies"
@@ -27,6 +29,7 @@ _SYMBOL = re.compile(
     r"|(?<![a-zA-Z\\'])(?=[a-zA-Z][a-zA-Z]?(?![a-zA-Z']))"
     r"(?![aAI][ :]|(?i:is|of|or|to|in|on|at|by|if|it|be|as|an|no|so|we|us|up|do|me|he|my)\b)[a-zA-Z][a-zA-Z]?"
 )
+_LONGEST_REMEMBERED = 500
 _ENDING = re.compile(r"(?<=\w{4})(?:ations?|ions?|ing|ies|ied|ed|es|ly|[sey])$")
 
 
@@ -37,8 +40,8 @@ def stem(word: str) -> str:
 
 def words_in(text: str) -> list[str]:
     """In order, in lower case, without filler."""
-    pattern = _ASCII_WORD if text.isascii() else _WORD
-    return [word for word in pattern.findall(text.lower()) if word not in _FILLER]
+    pattern = _ASCII_WORD if text.isascii() or not _OTHER_LETTER.search(text) else _WORD
+    return list(filterfalse(_FILLER.__contains__, pattern.findall(text.lower())))
 
 
 def stems_in(text: str) -> list[str]:
@@ -46,11 +49,24 @@ def stems_in(text: str) -> list[str]:
 
 
 def numbers_in(text: str) -> set[str]:
-    return {number.replace(",", "") for number in _NUMBER.findall(text)}
+    numbers = _NUMBER.findall(text)
+    return {number.replace(",", "") for number in numbers} if numbers and "," in text else set(numbers)
 
 
 def symbols_in(text: str) -> set[str]:
     return set(_SYMBOL.findall(text))
+
+
+def stems_and_numbers(passage: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Remembered, since a group's responses share many sentences, and two stages read each."""
+    return (_remembered if len(passage) <= _LONGEST_REMEMBERED else _stems_and_numbers)(passage)
+
+
+def _stems_and_numbers(passage: str) -> tuple[frozenset[str], frozenset[str]]:
+    return frozenset(map(stem, words_in(passage))), frozenset(numbers_in(passage))
+
+
+_remembered = functools.lru_cache(maxsize=8192)(_stems_and_numbers)
 
 
 @dataclass(frozen=True)

@@ -33,12 +33,16 @@ _SIGNS = str.maketrans(
 )
 _LETTERS = str.maketrans({letter: f"{command} " for letter, command in _GREEK.items()})
 _SCRIPT = re.compile("(?P<above>[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣᵏ]+)|[₀₁₂₃₄₅₆₇₈₉₊₋ₙₖ]+")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _FRACTION = re.compile("[¼-¾⅐-⅞]")
 
 
 def as_latex(text: str) -> str:
-    if text.isascii():
-        return text
+    # Only these runs can change, and the rest of a long text need not be walked six times.
+    return text if text.isascii() else _NOT_ASCII.sub(lambda run: _run_as_latex(run[0]), text)
+
+
+def _run_as_latex(text: str) -> str:
     text = re.sub("(?<=[①-⑳])(?=[①-⑳])", ", ", text)
     text = _SCRIPT.sub(lambda run: f"{'^' if run['above'] else '_'}{{{_plain(run[0])}}}", text)
     text = _FRACTION.sub(lambda sign: r"\frac{" + _plain(sign[0]).replace("⁄", "}{") + "}", text)

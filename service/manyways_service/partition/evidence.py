@@ -11,7 +11,7 @@ from scipy.special import expit
 from manyways_service.calibration import PairModel, TextKind
 from manyways_service.notation.formulas import has_formula
 from manyways_service.notation.techniques import techniques_in
-from manyways_service.notation.terms import numbers_in, stems_in
+from manyways_service.notation.terms import numbers_in, stems_and_numbers, stems_in
 from manyways_service.partition.base import Candidates
 from manyways_service.partition.signals import meaning, sentence_likeness, signals
 from manyways_service.records import Floats, Rollout, Runtime
@@ -129,7 +129,8 @@ class Evidence:
         return bool(self.merges(model)[:, 2].max(initial=0) > share_of_threshold * model.threshold)
 
     def labels(self, merges: Floats, threshold: float) -> list[int]:
-        if not len(merges):
+        # Most groups have one strategy, and SciPy's checks of its input would take longer than all the rest.
+        if merges[:, 2].max(initial=0) <= threshold:
             return [0] * len(self._places)
         found = fcluster(merges, threshold, "distance").tolist()
         sizes = Counter(found[place] for place in self._places if place is not None)
@@ -180,7 +181,12 @@ def _who_shows_work(group: Candidates, kind: TextKind) -> list[int]:
 
     def shows_work(rollout: Rollout) -> bool:
         text, answer = rollout.substance, rollout.answer or ""
-        own = {*stems_in(text), *numbers_in(text)} - given - {*stems_in(answer), *numbers_in(answer)}
+        known = given | {*stems_in(answer), *numbers_in(answer)}
+        own: set[str] = set()
+        for line in text.split("\n"):
+            own |= frozenset.union(*stems_and_numbers(line)) - known
+            if len(own) >= _FEWEST_TERMS:  # The rest of a long text cannot change the outcome.
+                break
         if kind == "worked":
             return _has_working(rollout) and (len(own) > 1 or bool(own and techniques_in(text)))
         return len(own) >= (1 if kind == "short" else _FEWEST_TERMS)
