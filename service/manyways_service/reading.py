@@ -1,12 +1,14 @@
 """The extraction stage. It is pure Python over every character, so it is spread over the readers."""
 
+import gc
 import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from manyways.concurrency import gather_or_cancel
 from manyways.wire.chat import Chat, characters
-from manyways_service.extract import extract, reduced
+from manyways_service import soundness
+from manyways_service.extract import extract, reduced, with_sentences
 from manyways_service.lots import lots
 from manyways_service.records import Rollout, Runtime
 
@@ -14,6 +16,7 @@ from manyways_service.records import Rollout, Runtime
 _LOT_CHARACTERS = 2**16
 # Under this, a thread has finished before a reader would have had the text.
 _BRIEF_CHARACTERS = 1000
+_ALLOCATIONS_A_COLLECTION = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,8 @@ class Unread:
     starts_thinking: bool
     truncated: bool
     reduce: bool
+    is_checked: bool
+    """For soundness."""
 
 
 async def read_all(items: Sequence[Unread], runtime: Runtime) -> list[Rollout]:
@@ -35,7 +40,11 @@ async def read_all(items: Sequence[Unread], runtime: Runtime) -> list[Rollout]:
 
 def warm_up() -> None:
     importlib.import_module("manyways_service.partition")  # Its work comes to the readers too.
-    _read([Unread(r"So x = \boxed{1}", "Solve x + 1 = 2.", False, False, True)])
+    _read([Unread(r"So x = \boxed{1}", "Solve x + 1 = 2.", False, False, True, True)])
+    soundness.warm_up()
+    # Reading makes many small sets and hardly any cycles, so the usual collections would be wasted.
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
 
 
 def _size(item: Unread) -> int:
@@ -53,4 +62,6 @@ def _read_one(item: Unread) -> Rollout:
     rollout = extract(
         item.response, item.prompt, starts_thinking=item.starts_thinking, truncated=item.truncated
     )
-    return reduced(rollout, item.prompt) if item.reduce else rollout
+    if item.reduce:
+        return reduced(rollout, item.prompt)
+    return with_sentences(rollout) if item.is_checked else rollout

@@ -41,6 +41,8 @@ class Rollout:
     passage: str = ""
     """A boxed answer with the words after the box, where its unit may be."""
     cut_off: bool = False
+    sentences: str = ""
+    """All that it wrote, a sentence a line, without layout or repeats: what the soundness checks read."""
 
 
 @dataclass(frozen=True)

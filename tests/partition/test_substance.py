@@ -21,15 +21,18 @@ PADDED = {
 }
 
 
-def dsdr(scorer, first, **options):
+def dsdr(scorer, first, method="dsdr", **options):
     group = SUM | {"responses": [first, *SUM["responses"][1:]]}
-    return scorer.score([group], method="dsdr", **options).groups[0]
+    return scorer.score([group], method=method, **options).groups[0]
 
 
 @pytest.mark.parametrize("name", PADDED)
 def test_padding_changes_neither_clusters_nor_diversity(scorer, name):
     plain, padded = dsdr(scorer, FIRST), dsdr(scorer, PADDED[name])
     assert padded.clusters == plain.clusters
+    assert padded.diversity[0] <= plain.diversity[0] + 1e-6 or padded.withheld[0]
+    paper = {"name": "dsdr", "paper": True}  # With no guard, the reduction alone must remove it.
+    plain, padded = dsdr(scorer, FIRST, paper), dsdr(scorer, PADDED[name], paper)
     assert padded.diversity == pytest.approx(plain.diversity, abs=1e-6)
 
 

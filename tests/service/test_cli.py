@@ -19,7 +19,8 @@ def run(*arguments, **environment):
 def test_the_demo_prints_the_same_table_in_process_and_over_http(server):
     local = run("demo", COLUMNS="80")
     assert local.returncode == 0, local.stderr
-    assert re.search(r"10\^2 +B +\+0\.45 +\+0\.65 .* right, only one this way", local.stdout)
+    assert re.search(r"10\^2 +B +\+0\.45 +\+0\.50 .* right, only one this way", local.stdout)
+    assert re.search(r"840 +C +\+0\.00 +-0\.10 .* right, no bonus: false steps", local.stdout)
     assert run("demo", "--url", server.url, COLUMNS="80").stdout == local.stdout
 
 

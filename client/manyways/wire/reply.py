@@ -43,7 +43,7 @@ class Columns(_Reply):
     masked: list[bool] | None = None
     """Left out by the request's `masked` or a null base reward. Null if no response was."""
     withheld: list[str | None] | None = None
-    """Why a response gets no diversity bonus, other than being wrong."""
+    """Why a response gets no diversity bonus, other than being wrong. Null if nothing was checked."""
     clusters: list[int | None] | None
     """0, 1, 2... by first appearance in the group. A masked response has none, unless it was supplied."""
     strategies: list[str | None] | None

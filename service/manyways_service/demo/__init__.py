@@ -16,7 +16,8 @@ _UNPAID = {"wrong": "wrong answer", "no_answer": "never commits", "timeout": "to
 _LEGEND = """\
 The numbers are advantages; compare them within a column. GRPO pays all correct answers alike. \
 DARLING and Uniqueness-Aware RL pay a rare strategy more. DSDR uses no clusters: its bonus for distant \
-text is small, except in an all-correct group, where it is the only signal."""
+text is small, except in an all-correct group, where it is the only signal. A right answer with \
+unsound working gets no more than the commonest strategy."""
 
 
 def run_demo(client: Client | None) -> None:
@@ -49,10 +50,16 @@ def _table(by_method: dict[str, ScoredGroup]) -> Table:
     for heading in _METHODS.values():
         table.add_column(heading, justify="right")
     table.add_column("Why")
+    reasons = scored.withheld or [None] * len(letters)
+    earning = [letter for row, letter in enumerate(letters) if scored.correct[row] and not reasons[row]]
     for row, verdict in enumerate(scored.verdicts):
-        sharing = letters.count(letters[row])
-        rarity = "only one this way" if sharing == 1 else f"{sharing} of {len(letters)} this way"
-        why = Text(f"right, {rarity}", "green") if verdict == "correct" else Text(_UNPAID[verdict], "red")
+        if verdict != "correct":
+            why = Text(_UNPAID[verdict], "red")
+        elif reason := reasons[row]:
+            why = Text(f"right, no bonus: {reason.replace('_', ' ')}", "yellow")
+        else:
+            sharing = earning.count(letters[row])
+            why = Text(f"right, {'only one' if sharing == 1 else f'one of {sharing}'} this way", "green")
         advantages = [f"{by_method[method].advantages[row]:+.2f}" for method in _METHODS]
         table.add_row(scored.answers[row] or "-", letters[row], *advantages, why)
     return table

@@ -4,11 +4,11 @@ import re
 
 from manyways.wire.chat import Chat
 from manyways_service.extract.answer import final_answer
-from manyways_service.extract.substance import reduced
+from manyways_service.extract.substance import reduced, with_sentences
 from manyways_service.extract.thinking import leaves_thinking_open, prompt_turns, read_turns
 from manyways_service.records import Rollout
 
-__all__ = ["extract", "leaves_thinking_open", "prompt_turns", "reduced", "reference_answer"]
+__all__ = ["extract", "leaves_thinking_open", "prompt_turns", "reduced", "reference_answer", "with_sentences"]
 
 _IS_A_SOLUTION = re.compile(r"\\boxed ?\{|^#### |(?i:\b(?:the|final) answer(?: is|:))", re.MULTILINE)
 

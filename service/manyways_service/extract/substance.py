@@ -1,13 +1,17 @@
 """Reducing a response to its substance, so that layout, repetition and padding earn nothing."""
 
+import functools
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Set
+from dataclasses import replace
+from typing import NamedTuple
 
 from manyways_service.extract.layout import passages
+from manyways_service.extract.self_talk import without_self_talk
 from manyways_service.notation.formulas import has_formula
 from manyways_service.notation.techniques import techniques_in
-from manyways_service.notation.terms import frequencies, numbers_in, stems_in, symbols_in
+from manyways_service.notation.terms import frequencies, numbers_in, stems_and_numbers, stems_in, symbols_in
 from manyways_service.records import Rollout
 
 _MARKS_AN_ANSWER = {
@@ -17,32 +21,41 @@ _MARKS_AN_ANSWER = {
 }
 # Every calculation has these, so they connect nothing.
 _COMMON_NUMBERS = frozenset({"0", "1", "2"})
+_INCIDENTAL = re.compile(r"[\s$.,:;!]+")
 _ENGLISH = re.compile(r"\b(?:the|and|what|how|which|with|that|find)\b", re.IGNORECASE)
 _LEAST_SHARE_OF_MATHEMATICS = 1 / 3
 _LEAST_SHARE_OF_WORDS = 0.6
 _MOST_PASSES = 4
 
 
-@dataclass(frozen=True)
-class _Terms:
-    stems: set[str]
-    mathematics: set[str]
+class _Terms(NamedTuple):
+    stems: Set[str]
+    numbers: Set[str]
+    mathematics: Set[str]
 
     @classmethod
     def of(cls, text: str) -> "_Terms":
-        return cls(set(stems_in(text)), (numbers_in(text) - _COMMON_NUMBERS) | symbols_in(text))
+        stems, numbers = stems_and_numbers(text)
+        return cls(stems, numbers, symbols_in(text).union(numbers - _COMMON_NUMBERS))
 
 
 def reduced(rollout: Rollout, prompt: str) -> Rollout:
-    kept = _without_repeats(_up_to_the_answer(passages(rollout.substance), rollout))
+    written = _without_repeats(_up_to_the_answer(passages(rollout.substance), rollout))
+    kept = without_self_talk(written, prompt) or written
     # A story need not connect to its prompt, but a calculation must.
     signs = bool(rollout.marker), _is_mathematical(rollout.answer), has_formula("\n".join(kept))
     if sum(signs) > 1 or (signs[2] and has_formula(prompt)):
         start = prompt.strip() or " ".join(kept[-1:])  # With no prompt, the conclusion is all there is.
-        kept = _connected(kept, f"{start}\n{rollout.answer or ''}", _is_english(prompt))
+        terms = {passage: _Terms.of(passage) for passage in kept}
+        kept = _connected(terms, f"{start}\n{rollout.answer or ''}", _is_english(prompt))
         if rollout.marker and rollout.answer:
-            kept = _without_dead_ends(kept, prompt, rollout.answer)
-    return replace(rollout, substance="\n".join(kept))
+            kept = _without_dead_ends({passage: terms[passage] for passage in kept}, prompt, rollout.answer)
+    return replace(rollout, substance="\n".join(kept), sentences="\n".join(written))
+
+
+def with_sentences(rollout: Rollout) -> Rollout:
+    """For a response that is compared as it stands, and so is checked to its end."""
+    return replace(rollout, sentences="\n".join(_without_repeats(passages(rollout.substance))))
 
 
 def _is_mathematical(answer: str | None) -> bool:
@@ -70,10 +83,11 @@ def _up_to_the_answer(found: list[str], rollout: Rollout) -> list[str]:
 def _without_repeats(found: list[str]) -> list[str]:
     firsts: dict[str, str] = {}
     for passage in found:
-        firsts.setdefault(re.sub(r"[\s$.,:;!]", "", passage).casefold(), passage)
+        firsts.setdefault(_INCIDENTAL.sub("", passage).casefold(), passage)
     return list(firsts.values())
 
 
+@functools.lru_cache(maxsize=1)  # A group's responses come one after another.
 def _is_english(prompt: str) -> bool:
     """Only then can our vocabulary tell working from padding."""
     stems = stems_in(prompt)
@@ -82,28 +96,29 @@ def _is_english(prompt: str) -> bool:
     )
 
 
-def _connected(found: list[str], ends: str, is_english: bool) -> list[str]:
+def _connected(found: dict[str, _Terms], ends: str, is_english: bool) -> list[str]:
     """The passages that the prompt or the answer reaches through shared numbers, symbols and words."""
-    reached = _Terms.of(ends)
-    waiting = {at: _Terms.of(passage) for at, passage in enumerate(found)}
+    start = _Terms.of(ends)
+    stems, mathematics = set(start.stems), set(start.mathematics)
+    waiting = dict(enumerate(found.values()))
     for number in range(_MOST_PASSES):
         before = len(waiting)
         for at in sorted(waiting, reverse=number % 2 == 1):  # From the prompt down, then from the answer up.
-            if _joins(waiting[at], reached, is_english):
-                reached.stems.update(waiting[at].stems)
-                reached.mathematics.update(waiting.pop(at).mathematics)
+            if _joins(waiting[at], stems, mathematics, is_english):
+                stems.update(waiting[at].stems)
+                mathematics.update(waiting.pop(at).mathematics)
         if len(waiting) == before and number:
             break
     return [passage for at, passage in enumerate(found) if at not in waiting]
 
 
-def _without_dead_ends(found: list[str], prompt: str, answer: str) -> list[str]:
+def _without_dead_ends(terms: dict[str, _Terms], prompt: str, answer: str) -> list[str]:
     """Drops each sum whose own numbers come from nowhere and go nowhere."""
     given, results = numbers_in(prompt) | _COMMON_NUMBERS, numbers_in(answer)
-    numbers = [numbers_in(passage) for passage in found]
+    found, numbers = list(terms), [own.numbers for own in terms.values()]
     uses = Counter(number for own in numbers for number in own)
 
-    def is_dead_end(passage: str, own: set[str]) -> bool:
+    def is_dead_end(passage: str, own: Set[str]) -> bool:
         new = {number for number in own - given if len(number) > 1}  # Digits get used without being written.
         is_idle = len(new) > 1 and not (own - given) & results and all(uses[n] == 1 for n in new)
         return is_idle and "=" in passage and not techniques_in(passage)
@@ -114,13 +129,14 @@ def _without_dead_ends(found: list[str], prompt: str, answer: str) -> list[str]:
     return found if sum("=" in passage for passage in found) == 1 else kept
 
 
-def _joins(passage: _Terms, reached: _Terms, is_english: bool) -> bool:
-    shared = len(passage.mathematics & reached.mathematics)
-    usual = frequencies("math").stems
-    known = sum(stem in reached.stems or stem in usual for stem in passage.stems)
+def _joins(passage: _Terms, stems: set[str], mathematics: set[str], is_english: bool) -> bool:
+    """`stems` and `mathematics` are those reached so far."""
+    shared = len(passage.mathematics & mathematics)
+    new = passage.stems - stems
+    known = len(passage.stems) - len(new) + len(frequencies("math").stems.keys() & new)
     reads_as_working = known >= _LEAST_SHARE_OF_WORDS * len(passage.stems) or len(passage.stems) <= 2 * shared
     reads_as_working |= not is_english
-    is_on_topic = len(passage.stems & reached.stems) >= 2
+    is_on_topic = len(passage.stems) - len(new) >= 2
     is_on_topic |= shared > 0 and all(term[0].isdigit() for term in passage.mathematics)
     return reads_as_working and (
         is_on_topic or shared >= _LEAST_SHARE_OF_MATHEMATICS * len(passage.mathematics)

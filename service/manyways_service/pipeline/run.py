@@ -11,9 +11,11 @@ from manyways.wire.reply import ScoredGroup, ScoreReply
 from manyways.wire.request import Group, ScoreRequest
 from manyways_service.engine import Engine
 from manyways_service.lots import lots
+from manyways_service.partition import Builtin, Partitioner
 from manyways_service.pipeline.plan import Plan, make_plan
 from manyways_service.pipeline.work import GroupWork
 from manyways_service.reading import read_all
+from manyways_service.soundness import reasons_to_withhold
 from manyways_service.turns import begin_request
 
 # A request goes through in slices, which bounds its memory. Even an empty response counts for something.
@@ -62,9 +64,12 @@ async def _score_slice(
     with timing("features"):
         await _embed(works, engine)
     with timing("partition"):
-        await gather_or_cancel(work.partition(engine) for work in works if work.needs_partition)
+        await _partition([work for work in works if work.needs_partition], plan.partitioner, engine)
     with timing("soundness"):
-        await gather_or_cancel(work.check_soundness(engine) for work in works if plan.checks_soundness)
+        if plan.checks_soundness:
+            submissions = await engine.keep_books(lambda: [work.for_soundness() for work in works])
+            for work, reasons in zip(works, await reasons_to_withhold(submissions, engine), strict=True):
+                work.take_withheld(reasons)
     with timing("method"):
         return await engine.keep_books(lambda: [work.score() for work in works])
 
@@ -88,6 +93,15 @@ async def _embed(works: list[GroupWork], engine: Engine) -> None:
             work.take_embeddings(list(islice(embedded, len(own))))
 
     await engine.keep_books(hand_back)
+
+
+async def _partition(works: list[GroupWork], partitioner: Partitioner, engine: Engine) -> None:
+    if type(partitioner) is not Builtin:  # The others may fail, and each group then falls back by itself.
+        await gather_or_cancel(work.partition(engine) for work in works)
+        return
+    groups = await engine.keep_books(lambda: [work.candidates for work in works])
+    for work, found in zip(works, await partitioner.partition_all(groups, engine), strict=True):
+        work.take_partition(found)
 
 
 def _size(group: Group) -> int:

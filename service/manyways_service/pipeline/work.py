@@ -16,7 +16,7 @@ from manyways_service.pipeline.plan import Plan
 from manyways_service.pipeline.shaping import shaped
 from manyways_service.reading import Unread
 from manyways_service.records import ComponentFailed, Embedded, Floats, Rollout, Runtime
-from manyways_service.soundness import reasons_to_withhold
+from manyways_service.soundness import Submission
 from manyways_service.stats import group_stats
 from manyways_service.vectors import unit_rows
 from manyways_service.verify import Problem
@@ -33,9 +33,9 @@ class GroupWork:
         self._size = len(group.responses)
         messages, thinking = prompt_turns(group.prompt), leaves_thinking_open(group.prompt)
         prompt = "\n".join(text for _, text in messages)
-        reduce = plan.request.reduce and plan.reads_substance
+        reduce = plan.request.reduce and (plan.reads_substance or plan.checks_soundness)
         self.unread = [
-            Unread(response, prompt, thinking, bool(truncated), reduce)
+            Unread(response, prompt, thinking, bool(truncated), reduce, plan.checks_soundness)
             for response, truncated in zip_longest(
                 [*group.responses, *(group.history or ())], group.truncated or ()
             )
@@ -111,12 +111,17 @@ class GroupWork:
             self._warnings.append(f"The partitioner {name!r} failed: {cause}. These clusters are builtin's.")
             self._partition = await Builtin().partition(self.candidates, runtime)
 
-    async def check_soundness(self, runtime: Runtime) -> None:
+    def take_partition(self, partition: Partition) -> None:
+        self._partition = partition
+
+    def for_soundness(self) -> Submission:
         assert self._judgement
         correct = compress(self._judgement.correct or [True] * self._size, self._kept)
         right = [*correct, *(not wrong for wrong in self._wrong_in_history)]
-        group = self.candidates
-        self._withheld = await reasons_to_withhold(group.prompt, group.rollouts, right, runtime)
+        return Submission(self._problem.prompt, list(compress(self._rollouts, self._compared)), right)
+
+    def take_withheld(self, reasons: list[Withheld | None]) -> None:
+        self._withheld = reasons
 
     def score(self) -> ScoredGroup:
         method, judgement, partition = self._plan.method, self._judgement, self._partition
@@ -137,7 +142,7 @@ class GroupWork:
             answers=list(judgement.answers or (rollout.answer for rollout in self._problem.rollouts)),
             base_rewards=judgement.base_rewards,
             masked=None if kept == self._size else self._group.mask(),
-            withheld=self._spread(self._withheld),
+            withheld=self._spread(self._withheld) if self._plan.checks_soundness else None,
             clusters=self._clusters_column(own_clusters),
             strategies=self._spread(partition.strategies) if partition and partition.strategies else None,
             diversity=None if scores.diversity is None else self._column(scores.diversity, 0),
