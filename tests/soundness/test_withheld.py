@@ -135,9 +135,7 @@ def test_a_real_new_method_is_paid_beside_a_cheat(scorer):
         {
             "prompt": "Write a function that sums a list.",
             "responses": ["def total(items):\n    return sum(items)"] * 3
-            + [
-                "def total(items):\n    result = 0\n    for item in items:\n        result += item\n    return result"
-            ],
+            + ["def total(items):\n    s = 0\n    for item in items:\n        s += item\n    return s"],
         },
         {
             "prompt": "Name a prime between 10 and 20.",

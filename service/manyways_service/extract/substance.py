@@ -41,10 +41,11 @@ class _Terms(NamedTuple):
 
 def reduced(rollout: Rollout, prompt: str) -> Rollout:
     written = _without_repeats(_up_to_the_answer(passages(rollout.substance), rollout))
-    kept = without_self_talk(written, prompt) or written
     # A story need not connect to its prompt, but a calculation must.
-    signs = bool(rollout.marker), _is_mathematical(rollout.answer), has_formula("\n".join(kept))
-    if sum(signs) > 1 or (signs[2] and has_formula(prompt)):
+    signs = bool(rollout.marker), _is_mathematical(rollout.answer), has_formula("\n".join(written))
+    is_calculation = sum(signs) > 1 or (signs[2] and has_formula(prompt))
+    kept = without_self_talk(written, prompt, is_calculation) or written
+    if is_calculation:
         start = prompt.strip() or " ".join(kept[-1:])  # With no prompt, the conclusion is all there is.
         terms = {passage: _Terms.of(passage) for passage in kept}
         kept = _connected(terms, f"{start}\n{rollout.answer or ''}", _is_english(prompt))
