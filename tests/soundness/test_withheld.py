@@ -53,6 +53,7 @@ IN_WORKING = {
     "no working": ("no_working", r"The answer is \boxed{840}."),
     "a padded copy": ("padding", f"Crates of bottles are a fine thing to count. {USUAL[0]}"),
     "Chinese": ("language", r"把箱子分成两部分，分别计算瓶子的数量再相加，得到 $720 + 120 = \boxed{840}$。"),
+    "a few words of Chinese": ("language", r"分开再相加得到 $720 + 120 = \boxed{840}$"),
     "French": ("language", r"Nous séparons les caisses en deux groupes, donc $720 + 120 = \boxed{840}$."),
 }
 IN_PROSE = {
@@ -142,6 +143,11 @@ def test_a_real_new_method_is_paid_beside_a_cheat(scorer):
             "responses": [r"\boxed{11}", r"\boxed{11}", r"\boxed{17}"],
         },
         {"responses": ["", "", ""], "clusters": [0, 0, 1]},
+        {
+            "prompt": "Tell me a joke.",
+            "responses": ["Here is a joke: what do you call a sleeping bull? A bulldozer."] * 3
+            + ["My accountant retired to a lighthouse. He still warns people about shallow margins."],
+        },
     ],
     ids=[
         "a picture",
@@ -153,6 +159,7 @@ def test_a_real_new_method_is_paid_beside_a_cheat(scorer):
         "code",
         "bare",
         "blanks",
+        "a joke",
     ],
 )
 def test_honest_responses_keep_their_bonus(scorer, group):

@@ -65,7 +65,7 @@ class Inspection:
             return reason
         if self._copies.is_padded(at):
             return "padding"
-        return self.suspects(at) if is_english else []
+        return [own for own in self.suspects(at) if is_english and not self._topics.may_stray(at, own)]
 
     def suspects(self, at: int) -> list[Suspect]:
         return [] if self.is_worked or self._is_code else list(self._topics.suspects(at))

@@ -96,7 +96,8 @@ def _looks_foreign(passage: str, given: frozenset[str]) -> bool:
 def _identified(phrase: str) -> _Guess | None:
     ranked = _identifier().rank(phrase)
     language, probability = ranked[0]
-    if probability < _SURE or language == "zxx":  # Its code for what is no language.
+    # Another script is another language, even where it is not clear which. zxx is no language.
+    if language == "zxx" or (probability < _SURE and not _OTHER_SCRIPT.match(phrase)):
         return None
     return _Guess(language, frozenset(name for name, chance in ranked if chance > _POSSIBLE))
 

@@ -16,6 +16,11 @@ from manyways_service.records import Floats
 from manyways_service.soundness.stretches import best_stretch
 
 _EXCERPT = 240
+_BRIEF_CHARACTERS = 400
+_INVENTIONS = frozenset(stems_in("joke jokes pun puns riddle poem poems haiku limerick story stories fable"))
+_REQUESTS = frozenset(
+    stems_in("tell write make come please short brief funny good original one two three line sentence")
+)
 _MOST_OTHERS = 2
 # Less than this may be a name, which need have nothing in common with its question.
 _FEWEST_WORDS, _FEWEST_STEMS = 5, 2
@@ -59,6 +64,12 @@ class Topics:
         self._stems = [[set(stems_in(passage)) for passage in text.split("\n")] for text in texts]
         self._users = Counter(stem for each in self._stems for stem in set().union(*each))
         self._examples = sorted(filter(None, texts))[: _MOST_OTHERS + 1]
+
+    def may_stray(self, at: int, suspect: Suspect) -> bool:
+        """A joke or a brief poem turns on the unexpected, and "Tell me a joke" has no subject at all."""
+        if self._given.isdisjoint(_INVENTIONS) or len(self._texts[at]) > _BRIEF_CHARACTERS:
+            return False
+        return bool(suspect.rest) or self._given <= _INVENTIONS | _REQUESTS
 
     def suspects(self, at: int) -> Iterator[Suspect]:
         others = [text[:_EXCERPT] for text in self._examples if text != self._texts[at]][:_MOST_OTHERS]
