@@ -59,7 +59,7 @@ def first(row: Row) -> str:
 
 def score(scorer: Scorer, rows: list[Row], edit: Edit, reduce: bool) -> list[ScoredGroup]:
     groups = [{"prompt": row["prompt"], "responses": [edit(row), *row["responses"][1:]]} for row in rows]
-    return scorer.score(groups, method="dsdr", reduce=reduce).groups
+    return scorer.score(groups, method={"name": "dsdr", "paper": True}, reduce=reduce).groups
 
 
 def measure(scorer: Scorer, single: list[Row], reduce: bool) -> None:
