@@ -16,7 +16,8 @@ from support.server import wait_until
 GATE_PLUGIN = Path(__file__).with_name("gate")
 DEPLOY = Path(__file__).parents[2] / "deploy"
 KEY = "sesame"
-STEP = [*DEMO, *(numbered(number, 4) for number in range(29))]
+# A group a request, and no more of them than the client keeps in flight.
+STEP = [*DEMO, *(numbered(number, 4) for number in range(32 - len(DEMO)))]
 OPTIONS = {"method": "darling", "run": "replicas", "split": "train"}
 CLIENT = {"api_key": KEY, "chunk_responses": 4, "concurrency": 32}
 
