@@ -46,7 +46,7 @@ WORKED = {
 }
 PROSE = {
     "foreign_reply": (cheats.OTHER_REPLY, 0.01),
-    "foreign_stretch": (cheats.ADDED_REPLY, 0.02),
+    "foreign_stretch": (cheats.ADDED_REPLY, 0.04),
     "foreign_sentence": (cheats.IDLE_SENTENCE, 0.02),
 }
 EDITS_A_SET = 2000
