@@ -68,9 +68,11 @@ class Settings(BaseSettings):
 
     sql_databases: DirectoryPath | None = None
     """A folder of SQLite databases for the sql verifier; the example `shop` alone if not set."""
-    sql_seconds: float = Field(default=2.0, ge=0.01, le=30)
-    """CPU time for one query."""
-    sql_rows: int = Field(default=100_000, ge=1)
+    sql_base_seconds: float = Field(default=0.75, ge=0.01, le=30)
+    """CPU time for one query, to which a slow reference and a large database add."""
+    sql_seconds: float = Field(default=30.0, ge=0.01, le=30)
+    """The most CPU time for one query. A reference gets half."""
+    sql_rows: int = Field(default=1_000_000, ge=1)
     """The most rows that a query may give."""
 
     reward_model: str | None = Field(default=None, min_length=1)

@@ -102,7 +102,9 @@ def routes(
         limits = {
             name: value
             for name, value in settings
-            if name.startswith(("max_", "deadline_", "read_", "verify_", "sql_seconds", "sql_rows"))
+            if name.startswith(
+                ("max_", "deadline_", "read_", "verify_", "sql_base_", "sql_seconds", "sql_rows")
+            )
         }
         return {
             "version": manyways.__version__,

@@ -15,6 +15,10 @@ class Database:
     path: Path | None
     """None for the example."""
 
+    @property
+    def size(self) -> int:
+        return 0 if self.path is None else self.path.stat().st_size
+
     def connect(self) -> sqlite3.Connection:
         if self.path is not None:
             return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)
@@ -31,7 +35,33 @@ def find_database(folder: Path | None, name: str) -> Database | None:
     return next((Database(path.resolve()) for path in paths if path.is_file()), None)
 
 
+def find_suite(folder: Path | None, name: str) -> list[Database]:
+    """The database, then the others in its own subfolder, where Spider's test suites keep theirs."""
+    if (first := find_database(folder, name)) is None:
+        return []
+    others = [] if folder is None else [Database(path.resolve()) for path in _files_in(folder / name)]
+    return list(dict.fromkeys([first, *others]))
+
+
 def database_names(folder: Path | None) -> set[str]:
     if folder is None:
         return {EXAMPLE}
-    return {entry.stem for entry in folder.iterdir() if find_database(folder, entry.stem)}
+    names = (entry.name if entry.is_dir() else entry.stem for entry in folder.iterdir())
+    return {name for name in names if find_database(folder, name)}
+
+
+def database_files(folder: Path | None) -> list[Path]:
+    """Every file under the folder that a verdict can depend on, in a fixed order. The example has none."""
+    if folder is None:
+        return []
+    places = [folder, *(folder / name for name in sorted(database_names(folder)))]
+    found = [path for place in places for path in _files_in(place)]
+    logs = (path.with_name(f"{path.name}-wal") for path in found)
+    # Merely reading a database in WAL mode leaves an empty log.
+    return found + [log for log in logs if log.is_file() and log.stat().st_size]
+
+
+def _files_in(place: Path) -> list[Path]:
+    entries = place.iterdir() if place.is_dir() else ()
+    # macOS puts a "._" twin of each file in an archive.
+    return sorted(e for e in entries if e.suffix in _SUFFIXES and not e.name.startswith(".") and e.is_file())

@@ -1,88 +1,123 @@
-"""Running a query that may only read, within budgets. Runs in a worker."""
+"""Running a query that may only read, within limits. Runs in a worker."""
 
-import hashlib
-import re
 import sqlite3
 import time
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from manyways_service.records import OverBudget
-from manyways_service.verify.sql.databases import Database
-from manyways_service.workers.clock import allow
+from manyways_service.verify.sql.tokens import first_word
 
-Rule = Literal["set", "multiset", "list"]
+Value = int | float | str | bytes | None
+Row = tuple[Value, ...]
 
-_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_RECURSIVE)
 _FORBIDDEN_FUNCTIONS = ("load_extension", "fts3_tokenizer", "random", "randomblob")
+# What full-text search and the likes of pragma_table_info() ask for.
+_READING_PRAGMAS = (
+    "data_version page_size table_info table_xinfo table_list index_list index_info foreign_key_list"
+).split()
 _DATABASE_ERRORS = tuple(
     f"SQLITE_{name}" for name in ("CANTOPEN", "NOTADB", "CORRUPT", "IOERR", "BUSY", "PERM")
 )
-_LONGEST_VALUE_BYTES = 2**24
-_STEPS_BETWEEN_CHECKS = 10_000
-_QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/""", re.DOTALL)
+_VALUE_BYTES = 2**17
+_MOST_VALUE_BYTES = 2**24
+_LONGEST_PATTERN_BYTES = 1000
+_STEPS_BETWEEN_CHECKS = 1000
 
 
-@dataclass(frozen=True)
-class Limits:
-    seconds: float
-    rows: int
+class QueryFailed(Exception):
+    """The query is faulty, or does more than read."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    digest: bytes = b""
-    """Equal for results that are equal under the rule."""
-    rows: int = 0
-    error: str | None = None
-    database_failed: bool = False
+class DatabaseFailed(Exception):
     """The error says nothing about the query."""
 
 
-def execute(database: Database, query: str, rule: Rule, limits: Limits) -> Outcome:
-    # SQLite stops itself at the limit, which spares the worker. The timer is for one endless step.
-    allow(limits.seconds + 0.5)
-    deadline = time.process_time() + limits.seconds
+@contextmanager
+def sorted_errors() -> Iterator[None]:
     try:
-        with closing(database.connect()) as connection:
-            connection.execute("PRAGMA temp_store = MEMORY")
-            connection.text_factory = lambda data: data.decode(errors="surrogateescape")
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_VALUE_BYTES)
-            connection.set_authorizer(_authorise)
-            connection.set_progress_handler(lambda: time.process_time() > deadline, _STEPS_BETWEEN_CHECKS)
-            return _outcome(connection.execute(query), rule, limits.rows)
+        yield
     except (sqlite3.Error, ValueError) as error:
         name = getattr(error, "sqlite_errorname", "")
         if name in ("SQLITE_INTERRUPT", "SQLITE_TOOBIG"):
             raise OverBudget from None
-        return Outcome(error=str(error)[:200], database_failed=name.startswith(_DATABASE_ERRORS))
+        kind = DatabaseFailed if name.startswith(_DATABASE_ERRORS) else QueryFailed
+        raise kind(str(error)[:200]) from None
+    except OSError as error:
+        raise DatabaseFailed(error.strerror) from None
 
 
-def orders_its_rows(query: str) -> bool:
-    """An ORDER BY in a subquery or a window does not order the result."""
-    depth = 0
-    for mark in re.findall(r"[()]|\border\s+by\b", _QUOTED_OR_COMMENT.sub(" ", query), re.IGNORECASE):
-        depth += {"(": 1, ")": -1}.get(mark, 0)
-        if depth == 0 and mark != ")":
-            return True
-    return False
+def restrict(connection: sqlite3.Connection, database_bytes: int = 0) -> sqlite3.Connection:
+    """Short values and patterns keep each step short, and SQLite can stop only between steps."""
+    connection.execute("PRAGMA temp_store = MEMORY")
+    connection.execute("PRAGMA query_only = ON")
+    connection.text_factory = lambda data: data.decode(errors="surrogateescape")
+    connection.setlimit(
+        sqlite3.SQLITE_LIMIT_LENGTH, min(_VALUE_BYTES + 4 * database_bytes, _MOST_VALUE_BYTES)
+    )
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, _LONGEST_PATTERN_BYTES)
+    connection.set_authorizer(_authorise)
+    return connection
 
 
-def _authorise(action: int, _: str | None, name: str | None, *__: str | None) -> int:
-    is_forbidden = action == sqlite3.SQLITE_FUNCTION and name in _FORBIDDEN_FUNCTIONS
-    return sqlite3.SQLITE_OK if action in _READING and not is_forbidden else sqlite3.SQLITE_DENY
+def tables_read(connection: sqlite3.Connection, query: str) -> frozenset[str]:
+    """The database's own tables and views that the query names, in lower case. It is compiled, not run."""
+    own = connection.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')").fetchall()
+    read = set()
+
+    def note(action: int, table: str | None, *others: str | None) -> int:
+        if action == sqlite3.SQLITE_READ and table:
+            read.add(table.lower())
+        return _authorise(action, table, *others)
+
+    _check_is_a_query(query)
+    connection.set_authorizer(note)
+    try:
+        connection.execute(f"EXPLAIN {query}").close()
+    finally:
+        connection.set_authorizer(_authorise)
+    return frozenset(read.intersection(name.lower() for (name,) in own))
 
 
-def _outcome(cursor: sqlite3.Cursor, rule: Rule, most_rows: int) -> Outcome:
-    if cursor.description is None:
-        return Outcome(error="it is not a query")
-    rows: list[bytes] = []
-    for row in cursor:
-        if len(rows) == most_rows:
+def after(cpu_seconds: float) -> Callable[[], bool]:
+    """CPU time, so that load does not change a verdict."""
+    deadline = time.process_time() + cpu_seconds
+    return lambda: time.process_time() > deadline
+
+
+def after_steps(steps: int) -> Callable[[], bool]:
+    left = iter(range(steps // _STEPS_BETWEEN_CHECKS))
+    return lambda: next(left, None) is None
+
+
+def rows(connection: sqlite3.Connection, query: str, is_late: Callable[[], bool], most: int) -> Iterator[Row]:
+    """SQLite stops itself when it is late, which spares the worker."""
+    _check_is_a_query(query)
+    connection.set_progress_handler(is_late, _STEPS_BETWEEN_CHECKS)
+    for count, row in enumerate(connection.execute(query)):
+        if count == most:
             raise OverBudget
-        # As in Python, which both benchmarks compare in, 2.0 equals 2.
-        values = [int(value) if isinstance(value, float) and value.is_integer() else value for value in row]
-        rows.append(hashlib.blake2b(ascii(values).encode(), digest_size=16).digest())
-    arranged = rows if rule == "list" else sorted(set(rows) if rule == "set" else rows)
-    return Outcome(hashlib.blake2b(b"".join(arranged)).digest(), len(rows))
+        yield tuple([_levelled(value) if isinstance(value, float) else value for value in row])
+
+
+def _levelled(number: float) -> int | float:
+    """2.0 is 2, and the order in which a sum or a ratio is worked out makes no difference."""
+    rounded = number if number.is_integer() else float(f"{number:.13g}")
+    return int(rounded) if rounded.is_integer() else rounded
+
+
+def _check_is_a_query(query: str) -> None:
+    if first_word(query) not in ("select", "with", "values"):
+        raise QueryFailed("it is not a query")
+
+
+def _authorise(action: int, subject: str | None, *details: str | None) -> int:
+    is_allowed = (
+        action in _READING
+        or (action == sqlite3.SQLITE_FUNCTION and details[0] not in _FORBIDDEN_FUNCTIONS)
+        or (action == sqlite3.SQLITE_PRAGMA and subject in _READING_PRAGMAS)
+        # Asked when json_each or another virtual table is first used. Nothing is written.
+        or (action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master")
+    )
+    return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY

@@ -1,23 +1,23 @@
-import re
+import logging
 from collections.abc import Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 from pydantic import Field
 
+from manyways.concurrency import gather_or_cancel
 from manyways.wire.reply import Verdict
 from manyways.wire.validation import FieldProblem, unknown_name
-from manyways_service.records import ComponentFailed, OverBudget, Rollout, Runtime
+from manyways_service.records import CallFailed, ComponentFailed, OverBudget, Rollout, Runtime
 from manyways_service.settings import Settings
 from manyways_service.verify.base import BadReference, Problem, Verification, Verifier
-from manyways_service.verify.sql.databases import database_names, find_database
-from manyways_service.verify.sql.execution import Limits, Outcome, Rule, execute, orders_its_rows
+from manyways_service.verify.sql.databases import database_names, find_database, find_suite
+from manyways_service.verify.sql.execution import DatabaseFailed
+from manyways_service.verify.sql.finding import find_query
+from manyways_service.verify.sql.judging import Expectation, Setup, Unusable, expect, meets
 
-_LONGEST_QUERY = 20_000
-_STATEMENT = r"(?:select|with|values|insert|update|delete|drop|create|alter|attach|pragma|replace|vacuum)\b"
-_STARTS_A_STATEMENT = re.compile(rf"(?:\s|--[^\n]*\n|/\*[^*]*\*/)*{_STATEMENT}", re.IGNORECASE)
-_UNFENCED = re.compile(r"(?:^|(?<=[:`{] )|(?<=[:`{])|(?<= is ))(?:SELECT\b|WITH\b|^select\b)", re.MULTILINE)
-_LANGUAGE = re.compile(r"^\w*sql\w*\b", re.IGNORECASE)
-_TAGGED = re.compile(r"<(answer|sql|solution)>", re.IGNORECASE)
+logger = logging.getLogger(__name__)
+
+Outcome = TypeVar("Outcome")
 
 
 class Sql(Verifier):
@@ -29,6 +29,8 @@ class Sql(Verifier):
     """The name of a database in the server's folder."""
     rule: Literal["bird", "spider"] = "bird"
     """bird compares sets of rows; spider compares multisets, and lists if the reference has ORDER BY."""
+    keep_distinct: bool = True
+    """If false, DISTINCT is taken out of both queries, as Spider's script does by default."""
 
     def check(self, settings: Settings) -> None:
         if find_database(settings.sql_databases, self.database) is None:
@@ -36,79 +38,83 @@ class Sql(Verifier):
             raise FieldProblem("database", unknown_name("database", self.database, known)[:500])
 
     async def verify(self, problem: Problem, runtime: Runtime) -> Verification:
-        expected, warnings = await self._expected(problem.references, runtime)
-        queries = await runtime.compute(lambda: [_query(rollout) for rollout in problem.rollouts])
-        verdicts: dict[str | None, Verdict] = {None: "no_answer"}
-        for query in queries:
-            if query is not None and query not in verdicts:
-                try:
-                    found = {
-                        (rule, (await self._run(query, rule, runtime)).digest) for rule in dict(expected)
-                    }
-                    verdicts[query] = "correct" if found & expected else "wrong"
-                except OverBudget:
-                    verdicts[query] = "timeout"
-        return Verification([verdicts[query] for query in queries], warnings=warnings, answers=queries)
+        setup = await runtime.compute(self._setup, runtime.settings)
+        expected, warnings = await self._expected(problem.references, setup, runtime)
+        found = await gather_or_cancel(_find(rollout, runtime) for rollout in problem.rollouts)
+        queries = [query if isinstance(query, str) else None for query in found]
+        distinct = [query for query in dict.fromkeys(queries) if query is not None]
+        judged = await gather_or_cancel(self._judge(query, expected, setup, runtime) for query in distinct)
+        by_query: dict[str | None, Verdict | CallFailed] = {None: "no_answer"}
+        by_query.update(zip(distinct, judged, strict=True))
+        verdicts: list[Verdict] = []
+        for at, query in enumerate(found):
+            outcome = query if isinstance(query, Exception) else by_query[query]
+            if isinstance(outcome, CallFailed):  # No text that a policy writes may stop its training.
+                logger.error("The verifier %r failed on an answer", self.name, exc_info=outcome)
+                warnings.append(f"responses[{at}] met a bug in the verifier, and is unchecked.")
+            verdicts.append("timeout" if isinstance(outcome, Exception) else outcome)
+        return Verification(verdicts, warnings=warnings, answers=queries)
+
+    def _setup(self, settings: Settings) -> Setup:
+        if not (suite := find_suite(settings.sql_databases, self.database)):
+            raise ComponentFailed(f"the database {self.database!r} has gone")
+        return Setup(
+            suite if self.rule == "spider" else suite[:1],
+            self.rule,
+            self.keep_distinct,
+            settings.sql_base_seconds,
+            settings.sql_seconds,
+            settings.sql_rows,
+        )
 
     async def _expected(
-        self, references: Sequence[str], runtime: Runtime
-    ) -> tuple[set[tuple[Rule, bytes]], list[str]]:
-        expected: set[tuple[Rule, bytes]] = set()
-        warnings = []
-        for reference in references:
-            query = _last_fenced(reference) or reference
-            rule: Rule = "set" if self.rule == "bird" else "list" if orders_its_rows(query) else "multiset"
-            try:
-                outcome = await self._run(query, rule, runtime)
-            except OverBudget:
-                outcome = Outcome(error="it is past sql_seconds, sql_rows or verify_memory_bytes")
-            if outcome.error:
-                warnings.append(f"The reference {reference[:60]!r} does not run: {outcome.error}.")
-                continue
-            expected.add((rule, outcome.digest))
-            if not outcome.rows:
-                warnings.append(f"The reference {reference[:60]!r} gives no rows, as any empty query does.")
-        if not expected:
+        self, references: Sequence[str], setup: Setup, runtime: Runtime
+    ) -> tuple[list[Expectation], list[str]]:
+        references = list(dict.fromkeys(references))
+        found = await gather_or_cancel(self._expect(reference, setup, runtime) for reference in references)
+        warnings = [
+            f"The reference {reference[:60]!r} {own.cause}."
+            for reference, own in zip(references, found, strict=True)
+            if isinstance(own, Unusable)
+        ]
+        if not (expected := [own for own in found if isinstance(own, Expectation)]):
             raise BadReference(" ".join(warnings))
         return expected, warnings
 
-    async def _run(self, query: str, rule: Rule, runtime: Runtime) -> Outcome:
-        settings = runtime.settings
-        database = await runtime.compute(find_database, settings.sql_databases, self.database)
-        if database is None:
-            raise ComponentFailed(f"the database {self.database!r} has gone")
-        outcome = await runtime.isolated(
-            execute, database, query, rule, Limits(settings.sql_seconds, settings.sql_rows)
-        )
-        if outcome.database_failed:
-            raise ComponentFailed(f"the database {self.database!r} cannot be read ({outcome.error})")
+    async def _expect(self, reference: str, setup: Setup, runtime: Runtime) -> Expectation | Unusable:
+        try:
+            return self._unless_failed(await runtime.isolated(expect, reference, setup))
+        except OverBudget:
+            return Unusable("does not run: it is past half of sql_seconds, sql_rows or verify_memory_bytes")
+        except CallFailed:
+            logger.exception("The verifier %r failed on a reference", self.name)
+            return Unusable("met a bug in the verifier")
+
+    async def _judge(
+        self, query: str, expected: list[Expectation], setup: Setup, runtime: Runtime
+    ) -> Verdict | CallFailed:
+        verdict: Verdict | CallFailed = "wrong"
+        for expectation in expected:
+            try:
+                if self._unless_failed(await runtime.isolated(meets, query, expectation, setup)):
+                    return "correct"
+            except OverBudget:
+                verdict = "timeout"
+            except CallFailed as bug:
+                verdict = bug
+        return verdict
+
+    def _unless_failed(self, outcome: Outcome | DatabaseFailed) -> Outcome:
+        if isinstance(outcome, DatabaseFailed):
+            raise ComponentFailed(f"the database {self.database!r} cannot be read ({outcome})")
         return outcome
 
 
-def _query(rollout: Rollout) -> str | None:
-    """From the last tag, else the last code block, else the reply's own text."""
-    text = rollout.reply
-    if tags := list(_TAGGED.finditer(text)):
-        text, *closed = re.split(f"</{tags[-1][1]}>", text[tags[-1].end() :], maxsplit=1, flags=re.IGNORECASE)
-        text = text if closed else ""
-    if rollout.cut_off or text.count("```") % 2:
+async def _find(rollout: Rollout, runtime: Runtime) -> str | OverBudget | CallFailed | None:
+    if rollout.cut_off:
         return None
-    if "```" in text:
-        query = _last_fenced(text)
-    elif _STARTS_A_STATEMENT.match(text) and not text.startswith("With "):
-        query = text if tags else re.split(r"(?<=;)\s*\n\s*\n(?!\s*[A-Z]{4})", text)[0]
-    elif rollout.answer and (rollout.marker == "box" or text.startswith("{")):
-        query = re.sub(r"^\\text\w*\{(.*)\}$", r"\1", rollout.answer)
-    else:
-        start = _UNFENCED.search(text)
-        query = re.split(r";|\n\s*\n|`(?:\W*$| [a-z])|\.$", text[start.start() :])[0] if start else ""
-    return query.strip() if query.strip() and len(query) <= _LONGEST_QUERY else None
-
-
-def _last_fenced(text: str) -> str:
-    blocks = [_LANGUAGE.sub("", block) for block in text.split("```")[1::2]]
-    statements = [block for block in blocks if _STARTS_A_STATEMENT.match(block)]
-    queries = [
-        block for block in statements if not block.lstrip().upper().startswith("CREATE")
-    ]  # Not a schema.
-    return (queries or statements or [""])[-1]
+    is_marked = rollout.marker == "box" or rollout.reply.startswith("{")
+    try:
+        return await runtime.isolated(find_query, rollout.reply, rollout.answer if is_marked else None)
+    except (OverBudget, CallFailed) as failure:
+        return failure
