@@ -40,6 +40,16 @@ services:
   # These two have an address of their own, so that opening the service to a network does not open them.
   prometheus:
     image: prom/prometheus:v3.13.2
+    # Its configuration cannot name a variable, only a file. Unlike a compose secret or config, this
+    # works with no key, and a new key makes `up` replace the container.
+    entrypoint:
+      - /bin/sh
+      - -c
+      - 'printenv MANYWAYS_API_KEY > /tmp/manyways_api_key && exec prometheus "$$@"'
+      - prometheus
+    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+    environment:
+      MANYWAYS_API_KEY: ${MANYWAYS_API_KEY:-unset}
     ports:
       - "${MONITORING_BIND:-127.0.0.1}:${PROMETHEUS_PORT:-9090}:9090"
     volumes:

@@ -9,6 +9,9 @@ rule_files:
 scrape_configs:
   # Each replica by its own address, since through nginx every scrape would meet other counters.
   - job_name: manyways
+    # The compose file writes the service's API key here. A service without a key ignores it.
+    authorization:
+      credentials_file: /tmp/manyways_api_key
     dns_sd_configs:
       - names: [manyways]
         type: A

@@ -28,7 +28,7 @@ class Settings(BaseSettings):
     port: int = Field(default=8000, ge=0, le=65535)
     """The port to listen on."""
     api_key: SecretStr | None = None
-    """The bearer key that all routes but /health, /ready and /metrics then need."""
+    """The bearer key that all routes but /health, /ready, /docs and /openapi.json then need."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """One of debug, info, warning and error."""
     log_format: Literal["auto", "json", "text"] = "auto"
@@ -61,6 +61,10 @@ class Settings(BaseSettings):
 
     workers: int = Field(default_factory=_default_workers, ge=1)
     """Cores to use: each gets a verifier, a reader and an encoder thread. All, up to 8, if not set."""
+    text_seconds: float = Field(default=1.0, ge=0.01, le=3600)
+    """CPU time for reading a response or comparing a group, and as much again for each 100,000 characters."""
+    formats: FilePath | None = None
+    """A TOML file of further think tags, end tokens and other marks that your model writes."""
     verify_seconds: float = Field(default=1.0, ge=0.01, le=3600)
     """CPU time for checking one answer."""
     verify_memory_bytes: int = Field(default=1024 * MEGABYTE, ge=256 * MEGABYTE)
@@ -70,7 +74,7 @@ class Settings(BaseSettings):
     """A folder of SQLite databases for the sql verifier; the example `shop` alone if not set."""
     sql_base_seconds: float = Field(default=0.75, ge=0.01, le=30)
     """CPU time for one query, to which a slow reference and a large database add."""
-    sql_seconds: float = Field(default=30.0, ge=0.01, le=30)
+    sql_seconds: float = Field(default=20.0, ge=0.01, le=30)
     """The most CPU time for one query. A reference gets half."""
     sql_rows: int = Field(default=1_000_000, ge=1)
     """The most rows that a query may give."""

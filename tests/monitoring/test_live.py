@@ -54,14 +54,14 @@ def step(ways, padded=False):
 
 @pytest.fixture(scope="module")
 def query(server, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prometheus")
+    folder = tmp_path_factory.mktemp("configuration")
     configuration = yaml.safe_load(sped_up((DEPLOY / "prometheus/prometheus.yml").read_text()))
     (job,) = configuration["scrape_configs"]
     del job["dns_sd_configs"]
     job["static_configs"] = [{"targets": [f"127.0.0.1:{server.port}"]}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(configuration))
     (folder / "rules.yml").write_text(sped_up((DEPLOY / "prometheus/rules.yml").read_text()))
-    with prometheus(folder / "prometheus.yml", folder) as ask:
+    with prometheus(folder / "prometheus.yml", tmp_path_factory.mktemp("prometheus")) as ask:
         wait_until(lambda: ask("manyways_ready"), 120)
         yield ask
 

@@ -111,7 +111,7 @@ def nginx(dns, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def query(dns, tmp_path_factory):
-    with prometheus(DEPLOY / "prometheus/prometheus.yml", tmp_path_factory.mktemp("prometheus")) as ask:
+    with prometheus(DEPLOY / "prometheus/prometheus.yml", tmp_path_factory.mktemp("prometheus"), KEY) as ask:
         yield ask
 
 
@@ -165,6 +165,7 @@ def test_nginx_takes_the_bodies_that_the_service_takes(replicas):
 def test_prometheus_scrapes_each_replica(replicas, query):
     wait_until(lambda: len(query("manyways_ready")) == 2, 120)
     assert {found["metric"]["instance"] for found in query("up")} == {f"{FIRST}:8000", f"{SECOND}:8000"}
+    assert httpx.get(f"http://{FIRST}:8000/metrics").status_code == 401
 
 
 def test_a_busy_replicas_request_goes_to_the_other(replicas, nginx, tmp_path):

@@ -105,8 +105,9 @@ def test_an_engine_that_stays_unready_fails_the_health_check(monkeypatch):
 
 
 def test_every_route_is_at_the_one_url(cluster):
-    for path in ("/health", "/ready", "/docs", "/openapi.json"):
-        assert http.get(path).status_code == 200
+    for path in ("/health", "/ready", "/docs", "/docs/assets/swagger-ui.css", "/openapi.json"):
+        assert httpx.get(f"{URL}{path}").status_code == 200
+    assert httpx.get(f"{URL}/metrics").status_code == 401
     assert http.get("/info").json()["workers"] == 1
     assert http.post("/slime", json={"response": r"\boxed{2}", "label": 2}).json() == 1
     refused = httpx.post(f"{URL}/score", json={"groups": []}, headers={"X-Request-ID": "mine"})

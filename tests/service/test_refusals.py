@@ -158,9 +158,12 @@ def test_work_is_dropped_when_the_caller_leaves(server):
 
 
 @pytest.mark.parametrize("authorization", [b"", b"Bearer wrong", b"Basic sesame", b"Bearer \xff"])
-def test_the_key_guards_all_but_the_probes(small_server, authorization):
+def test_the_key_guards_all_but_the_probes_and_the_docs(small_server, authorization):
     with httpx.Client(base_url=small_server.url, headers={"Authorization": authorization}) as http:
         error_of(http.post("/score", json={"groups": [GROUP]}), 401)
-        for path in ("/info", "/docs", "/openapi.json", "/health/../info"):
+        for path in ("/info", "/metrics", "/metrics/", "/health/../info", "/docs/other"):
             error_of(http.get(path), 401)
-        assert [http.get(path).status_code for path in ("/health", "/ready", "/metrics")] == [200] * 3
+        error_of(http.get("/docs/assets/%2e%2e/%2e%2e/metrics"), 404)
+        for path in ("/health", "/ready", "/docs", "/openapi.json"):
+            reply = http.get(path)
+            assert reply.status_code == 200 and "sesame" not in reply.text

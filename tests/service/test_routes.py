@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import manyways
@@ -37,11 +38,18 @@ def test_prometheus_accepts_the_metrics(server):
     assert result.returncode == 0, result.stderr
 
 
-def test_the_docs_pages_example_runs_in_a_browser(server):
+@pytest.mark.parametrize("fixture, key", [("server", None), ("small_server", "sesame")])
+def test_the_docs_pages_example_runs_in_a_browser(request, fixture, key):
+    server = request.getfixturevalue(fixture)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
         page.goto(f"{server.url}/docs")
+        if key:
+            page.get_by_role("button", name="Authorize").click()
+            page.locator(".auth-container input").fill(key)
+            page.get_by_role("button", name="Apply credentials").click()
+            page.locator(".close-modal").click()
         page.get_by_text("/score", exact=True).click()
         page.get_by_role("button", name="Try it out").click()
         with page.expect_response(f"{server.url}/score") as reply:

@@ -15,7 +15,7 @@ import manyways
 from manyways.errors import InvalidRequest, Unavailable
 from manyways.wire.reply import ErrorReply, ScoreReply
 from manyways_service.engine import Engine
-from manyways_service.http.guard import Guard
+from manyways_service.http.guard import DOCS_ASSETS_PATH, Guard
 from manyways_service.http.openapi import SCORE_ERRORS, complete_document
 from manyways_service.http.protocols import Native, OpenRlhf, OpenRlhfReward, Slime
 from manyways_service.http.scoring import Scoring
@@ -63,6 +63,7 @@ def routes(
         summary="Diversity-aware rewards and advantages for GRPO.",
         version=manyways.__version__,
         redoc_url=None,
+        static_url=DOCS_ASSETS_PATH,
         lifespan=lifespan,
         exception_handlers={404: _not_found, 405: _method_not_allowed},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -130,7 +131,7 @@ def routes(
         families = await collect(for_prometheus) if collect else engine.metrics.collect(for_prometheus)
         return Response(await asyncio.to_thread(exposition, families), media_type=_METRICS_TYPE)
 
-    complete_document(app, needs_key=settings.api_key is not None)
+    complete_document(app, has_key=settings.api_key is not None)
     return app
 
 

@@ -22,11 +22,13 @@ from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-OPEN_PATHS = ("/health", "/ready", "/metrics")
+PROBE_PATHS = ("/health", "/ready")
+DOCS_ASSETS_PATH = "/docs/assets"
 REQUEST_ID_HEADER = "x-request-id"
 
 _SAFE_REQUEST_ID = re.compile(r"[A-Za-z0-9._:/+=-]{1,128}")
 _TRAINERS_PATHS = ("/slime", "/openrlhf")
+_DOCS_PATHS = ("/docs", "/openapi.json")
 _SCORING_PATHS = ("/score", *_TRAINERS_PATHS)
 
 _STATUS_BY_KIND = {InvalidRequest: 422, Unauthorized: 401, TooLarge: 413, Unavailable: 503}
@@ -49,6 +51,11 @@ def error_response(error: ManywaysError) -> Response:
     status = _STATUS_BY_CODE.get(error.code) or _STATUS_BY_KIND.get(type(error), 500)
     body = json.dumps({"error": {"code": error.code, "message": error.message, "field": error.field}})
     return Response(body, status, _HEADERS.get(status), media_type="application/json")
+
+
+def needs_key(path: str) -> bool:
+    """A browser can send no key for the page of docs, which holds no secret."""
+    return path not in PROBE_PATHS + _DOCS_PATHS and not path.startswith(f"{DOCS_ASSETS_PATH}/")
 
 
 class Guard:
@@ -91,7 +98,7 @@ class Guard:
             await send(message)
 
         try:
-            if path not in OPEN_PATHS:
+            if needs_key(path):
                 self._check_key(Headers(scope=scope), path)
             return await self._app(scope, receive_and_note, send_and_count)
         except ManywaysError as raised:
@@ -104,7 +111,7 @@ class Guard:
             logger.exception("A request failed", extra=fields(path=path[:200]))
             error = ManywaysError("internal", "An internal error; the service's log has it")
         response = error_response(error)
-        if path not in OPEN_PATHS:
+        if path not in PROBE_PATHS:
             # Not the error's message, which can pass on what a judge or a library said of a response.
             about = fields(path=path[:200], status=response.status_code, code=error.code, field=error.field)
             logger.log(

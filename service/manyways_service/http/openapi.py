@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from manyways.wire.reply import ErrorReply
 from manyways.wire.request import ScoreRequest
-from manyways_service.http.guard import OPEN_PATHS
+from manyways_service.http.guard import needs_key
 from manyways_service.http.protocols import OpenRlhfSample, SlimeSample
 
 EXAMPLE = {
@@ -43,7 +43,7 @@ SCORE_ERRORS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def complete_document(app: FastAPI, needs_key: bool) -> None:
+def complete_document(app: FastAPI, has_key: bool) -> None:
     document = app.openapi()
     for path, (model, example) in _BODIES.items():
         schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
@@ -53,8 +53,8 @@ def complete_document(app: FastAPI, needs_key: bool) -> None:
             "required": True,
             "content": {"application/json": content},
         }
-    if needs_key:
+    if has_key:
         document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        for path in document["paths"].keys() - set(OPEN_PATHS):
+        for path in filter(needs_key, document["paths"]):
             for operation in document["paths"][path].values():
                 operation["security"] = [{"key": []}]
