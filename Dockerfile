@@ -2,7 +2,8 @@
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE}
 
-# Empty: torch's default build, with CUDA. For a CPU image: https://download.pytorch.org/whl/cpu
+# Empty: torch's default build, with CUDA 13, which needs driver 580 and does not run on a V100.
+# For a CPU image: https://download.pytorch.org/whl/cpu
 ARG TORCH_INDEX_URL=""
 
 ENV PATH=/opt/venv/bin:$PATH \

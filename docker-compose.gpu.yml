@@ -1,4 +1,5 @@
 # docker compose -f docker-compose.yml -f docker-compose.gpu.yml up
+# The default image needs NVIDIA driver 580 or later, and a T4 or a newer card.
 services:
   manyways:
     environment:

@@ -1,12 +1,18 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, StaticEmbedding
+from transformers import Cache, LlamaConfig, LlamaModel
 
 from manyways_service import Scorer
-from manyways_service.features.devices import Footprint, memory_cap, token_budgets
-from manyways_service.features.encoder import Encoder
+from manyways_service.features.devices import Footprint, enforce_cap, memory_cap, token_budgets
+from manyways_service.features.encoder import Encoder, _resolved
+from manyways_service.features.inference import inference
 from manyways_service.features.passes import OnnxPass, TextPass, TorchPass
 from support.groups import DEMO
 
@@ -119,6 +125,67 @@ def test_token_budgets_follow_the_memory_cap(encoder):
         memory_cap(2 * GIGABYTE, [small, large])
 
 
+@pytest.fixture
+def cudnn_attention_on():
+    before = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    yield
+    torch.backends.cuda.enable_cudnn_sdp(before)
+
+
+@pytest.mark.parametrize("kind", [TorchPass, TextPass])
+def test_no_pass_may_use_cudnn_attention(encoder, model, cudnn_attention_on, kind):
+    run = TextPass(model) if kind is TextPass else TorchPass(model, encoder.splitter.tokenizer)
+    allowed = []
+    with model[0].register_forward_hook(lambda *_: allowed.append(torch.backends.cuda.cudnn_sdp_enabled())):
+        run(encoder.splitter.split(TEXTS)[0].pieces)
+    assert allowed == [False] and torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_cudnn_attention_stays_off_until_the_last_of_overlapping_passes_ends(cudnn_attention_on):
+    with ThreadPoolExecutor(1) as other_thread:
+        earlier = inference()
+        other_thread.submit(earlier.__enter__).result()
+        with inference():
+            other_thread.submit(earlier.__exit__, None, None, None).result()
+            assert not torch.backends.cuda.cudnn_sdp_enabled()
+    assert torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_decoder_that_embeds_keeps_no_cache(model, tmp_path):
+    shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    LlamaModel(LlamaConfig(**shape)).save_pretrained(tmp_path)
+    model.tokenizer.save_pretrained(tmp_path)
+    loaded, is_given_one = Encoder(str(tmp_path), "cpu", 32_768), []
+
+    def note(_, __, named):
+        is_given_one.append(any(isinstance(argument, Cache) for argument in named.values()))
+
+    loaded._pass._model[0].auto_model.layers[0].register_forward_pre_hook(note, with_kwargs=True)
+    vectors(loaded)
+    assert is_given_one == [False]
+
+
+@pytest.mark.parametrize(
+    "stored, capability, expected",
+    [
+        (torch.float32, (7, 5), "float16"),
+        (torch.bfloat16, (7, 5), "float32"),
+        (torch.bfloat16, (8, 0), "bfloat16"),
+    ],
+)
+def test_auto_never_picks_an_emulated_precision(monkeypatch, stored, capability, expected):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
+    assert _resolved("auto", torch.device("cuda"), stored) == expected
+
+
+def test_the_docs_give_the_driver_for_the_torch_that_the_image_installs():
+    """Another release may be built for another CUDA, so raising the pin means checking the driver."""
+    root = Path(__file__).parents[2]
+    (release,) = re.findall(r"^torch==(\d+\.\d+)", (root / "constraints.txt").read_text(), re.MULTILINE)
+    assert re.search(rf"torch {release}\b[^.]*driver \d+", (root / "docs/sizing.md").read_text())
+
+
 def test_static_embeddings_change_dsdr_and_not_builtins_clusters(scorer):
     pets = {"prompt": "Name a pet.", "responses": ["A cat.", "A small cat.", "A goldfish.", ""]}
     groups = [*DEMO, pets | {"correct": [True] * 4}]
@@ -141,14 +208,25 @@ def test_cuda_agrees_with_the_cpu(encoder, precision, tolerance):
 
 @needs_cuda
 def test_a_batch_too_large_for_the_cap_is_split_on_a_real_device(encoder):
-    from manyways_service.features.devices import enforce_cap
-
     on_gpu = Encoder(MODEL, "cuda", 32_768)
     torch.cuda.empty_cache()
+    failures = torch.cuda.memory_stats()["num_ooms"]
     enforce_cap(torch.cuda.memory_reserved() + GIGABYTE // 8, on_gpu.device)
     try:
         found = vectors(on_gpu, TEXTS[3:4] * 1024)
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
-    assert torch.cuda.memory_stats()["num_ooms"] > 0
+    assert torch.cuda.memory_stats()["num_ooms"] > failures
     assert np.allclose(found, vectors(encoder, TEXTS[3:4]), rtol=0, atol=5e-3)
+
+
+@needs_cuda
+def test_the_encoders_largest_batch_fits_its_plan():
+    on_gpu = Encoder(MODEL, "cuda", 32_768)
+    (budget,) = token_budgets(memory_cap(None, [on_gpu.footprint]), [on_gpu.footprint])
+    pieces = [split.pieces[0] for split in on_gpu.splitter.split([LONG] * 255 + [LONG[:1200]])]
+    (batch,) = on_gpu.batches(pieces, budget)
+    torch.cuda.reset_peak_memory_stats()
+    held = torch.cuda.memory_allocated()
+    on_gpu.encode(batch)
+    assert 0 < torch.cuda.max_memory_allocated() - held <= budget * on_gpu.footprint.token_bytes

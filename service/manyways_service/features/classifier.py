@@ -7,6 +7,7 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from manyways_service.features.devices import Footprint, pick_device, weights_digest
+from manyways_service.features.inference import inference, keep_no_cache
 from manyways_service.records import Exchange
 
 
@@ -41,6 +42,7 @@ class SequenceClassifier:
                 f"it has {config.num_labels} labels; it needs one, or two with the positive one last"
             )
         self.digest = weights_digest(self._model)
+        keep_no_cache(self._model)
         self._model.to(self.device).eval()
         positions = getattr(config, "max_position_embeddings", None) or max_tokens
         self._window = int(min(max_tokens, self._tokenizer.model_max_length, positions))
@@ -71,7 +73,7 @@ class SequenceClassifier:
         kept = tokenizer(*pair, truncation=True, max_length=self._window) if cut else whole
         return Tokenised({name: kept[name] for name in ("input_ids", "token_type_ids") if name in kept}, cut)
 
-    @torch.inference_mode()
+    @inference()
     def logits(self, batch: Sequence[Tokenised]) -> list[float]:
         """One forward pass. With two labels, the log-odds of the second."""
         width = max(map(len, batch))

@@ -91,14 +91,15 @@ class ClassifierQueue:
     def _score_batch(self, batch: list["Tokenised"]) -> list[Classified | None]:
         try:
             logits = self._model.logits(batch)
-        except Exception:
-            if len(batch) > 1:  # Out of memory, or one bad input, which must not fail its neighbours.
-                return self._score_batch(batch[: len(batch) // 2]) + self._score_batch(
-                    batch[len(batch) // 2 :]
-                )
-            logger.exception("A classifier failed")
-            return [None]
-        return [
-            Classified(x, item.cut) if math.isfinite(x) else None
-            for x, item in zip(logits, batch, strict=True)
-        ]
+        except Exception:  # Out of memory, or one bad input, which must not fail its neighbours.
+            if len(batch) == 1:
+                logger.exception("A classifier failed")
+                return [None]
+        else:
+            return [
+                Classified(x, item.cut) if math.isfinite(x) else None
+                for x, item in zip(logits, batch, strict=True)
+            ]
+        # Outside the handler, whose traceback still held the failed pass's memory.
+        middle = len(batch) // 2
+        return self._score_batch(batch[:middle]) + self._score_batch(batch[middle:])

@@ -12,6 +12,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from manyways_service.features.devices import Footprint, pick_device, weights_digest
+from manyways_service.features.inference import keep_no_cache
 from manyways_service.features.passes import OnnxPass, TextPass, TorchPass, Vectors
 from manyways_service.features.pieces import Piece, Splitter
 
@@ -44,6 +45,7 @@ class Encoder:
         loaded = SentenceTransformer(model, device="cpu")
         self.precision = _resolved(precision, self.device, next(loaded.parameters()).dtype)
         loaded.float().eval()
+        keep_no_cache(loaded)
         settings = f"{loaded.max_seq_length} {loaded.default_prompt_name} {loaded.prompts} {self.precision}"
         self.digest = weights_digest(loaded, settings)
         # A copy, since the model sets truncation and padding on its own tokenizer.
@@ -139,8 +141,10 @@ def _resolved(precision: Precision, device: torch.device, stored: torch.dtype) -
         return precision
     if device.type != "cuda":
         return "float32"
-    # A model that was trained in bfloat16 can overflow float16.
-    return "bfloat16" if stored == torch.bfloat16 else "float16"
+    if stored != torch.bfloat16:
+        return "float16"
+    # A model that was trained in bfloat16 can overflow float16, and cards before Ampere only emulate it.
+    return "bfloat16" if torch.cuda.get_device_capability(device) >= (8, 0) else "float32"
 
 
 def _token_table(model: SentenceTransformer) -> Vectors:

@@ -8,14 +8,11 @@ import torch
 from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from manyways_service.features.inference import inference
 from manyways_service.features.pieces import Piece
 
 Vectors = NDArray[np.float32]
-
-# Not cuDNN's, which compiles a plan for each new shape.
-_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class _Padder:
@@ -61,7 +58,7 @@ class TorchPass:
     def __call__(self, pieces: Sequence[Piece]) -> Vectors:
         ids, lengths = (torch.from_numpy(array).to(self._model.device) for array in self._pad(pieces))
         mask = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
-        with torch.inference_mode(), sdpa_kernel(_ATTENTION):
+        with inference():
             found = self._model({"input_ids": ids.long(), "attention_mask": mask.long()})
         return np.asarray(found["sentence_embedding"].float().cpu().numpy())
 
@@ -74,6 +71,6 @@ class TextPass:
 
     def __call__(self, pieces: Sequence[Piece]) -> Vectors:
         texts = [piece.text for piece in pieces]
-        return np.asarray(
-            self._model.encode(texts, batch_size=len(texts), show_progress_bar=False), np.float32
-        )
+        with inference():
+            found = self._model.encode(texts, batch_size=len(texts), show_progress_bar=False)
+        return np.asarray(found, np.float32)
