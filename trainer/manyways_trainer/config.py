@@ -92,7 +92,7 @@ as in darling+dph-js."""
     device: Literal["auto", "cpu"] = "auto"
     """auto, for CUDA where there is one, or cpu."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """fp32, bf16, or auto for bf16 on CUDA. Trained weights stay in fp32."""
+    """fp32, bf16, or auto for bf16 on a GPU that has it. Trained weights stay in fp32."""
     gradient_checkpointing: bool = False
     """Recompute activations, to save memory."""
 

@@ -30,8 +30,10 @@ class Tokens:
 class Policy:
     def __init__(self, source: str, config: Config, device: torch.device) -> None:
         self.config, self.device = config, device
-        has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported()
-        self._bf16 = config.precision == "bf16" or (config.precision == "auto" and has_bf16)
+        # It can corrupt samples and give NaN gradients (github.com/pytorch/pytorch/issues/193893 and 196678).
+        # Off for the whole process, since gradient checkpointing attends again in the backward pass.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        self._bf16 = uses_bf16(config, device)
         # Updates this small would round away in bf16, so only frozen weights are kept in it.
         dtype = torch.bfloat16 if self._bf16 and config.lora_rank else torch.float32
         try:
@@ -136,6 +138,13 @@ class Policy:
             self.tokenizer.save_pretrained(folder)
         finally:
             self._base.generation_config = ours
+
+
+def uses_bf16(config: Config, device: torch.device) -> bool:
+    if config.precision != "auto":
+        return config.precision == "bf16"
+    # Cards before Ampere only emulate it.
+    return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)
 
 
 def micro_batches(sequences: Sequence[Tokens], most_tokens: int) -> Iterator[list[int]]:

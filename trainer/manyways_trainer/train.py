@@ -2,7 +2,8 @@
 
 import logging
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def train(
     config: Config, task: Task, out: Path, client: Client, ranks: Ranks, base: Path | None = None
 ) -> None:
     """Starts a run in `out`, or resumes the one there. `base` is a tiny policy that runs share."""
-    with ExitStack() as stack:
+    with _explaining_memory(), ExitStack() as stack:
         ranks.on_main(lambda: stack.enter_context(claim(out, config)))
         rewards = Rewards(client, ranks, config, "/".join(out.resolve().parts[-2:])[-200:])
         fingerprint = rewards.check_settings()
@@ -60,6 +61,19 @@ def train(
                 "Run the same command again to go on."
             ) from cause
         ranks.on_main(lambda: learner.policy.save(out / "model"))
+
+
+@contextmanager
+def _explaining_memory() -> Iterator[None]:
+    """Nothing is saved, since a step may have made only some of its updates."""
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise TrainingError(
+            f"{error}\nRun it again with a lower --micro-batch-tokens or --generation-batch, or with "
+            "--gradient-checkpointing: it goes on from its last checkpoint, if it has one. "
+            "If the weights are what does not fit, start a new run with --lora-rank."
+        ) from error
 
 
 class _Run:
