@@ -2,6 +2,9 @@
 
 It needs no data and no network with --random, and of our dependencies only those that come with torch and
 sentence-transformers. From a checkout: PYTHONPATH=service python benchmarks/gpu.py --random
+
+With --service DATA it compares `manyways serve` on that device with the same on the CPU. The folder holds the
+files of SERVICE_CASES: a prompt, its responses and perhaps a reference on each line.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -20,6 +24,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
+from data_folder import read_lines
 from manyways_service.features.devices import enforce_cap, memory_cap, token_budgets
 from manyways_service.features.encoder import Encoder
 from manyways_service.features.pieces import Piece, Split
@@ -28,6 +33,15 @@ WINDOW = 256
 TEXTS_A_LOT = 512
 PEER_BATCH_SIZES = (32, 256)
 RUNS = 3
+DEVICE_FLAGS = ("device", "precision", "batch_tokens", "device_memory_bytes")
+SERVICE_CASES = [
+    ("rollouts/math_n8", "darling", "builtin"),
+    ("rollouts/math_n8", "dsdr", "builtin"),
+    ("rollouts/gsm8k_n4", "dsdr", "builtin"),
+    ("partition/open_ended", "darling", "builtin"),
+    ("partition/one_liners", "darling", "builtin"),
+    ("partition/one_liners", "darling", "embedding"),
+]
 
 
 def save_random_minilm(folder: str) -> str:
@@ -88,12 +102,12 @@ def timed(name: str, encode: Callable[[], Any], tokens: int, device: torch.devic
     return median(seconds), vectors
 
 
-def compare(model: str, arguments: argparse.Namespace) -> None:
-    encoder = Encoder(model, arguments.device, WINDOW, arguments.precision)
+def compare_encoders(arguments: argparse.Namespace) -> None:
+    encoder = Encoder(arguments.model, arguments.device, WINDOW, arguments.precision)
     device, texts = encoder.device, make_texts(encoder, arguments.texts)
     tokens = sum(split.pieces[0].tokens for split in encoder.splitter.split(texts))
     print(f"{torch.cuda.get_device_name(device) if device.type == 'cuda' else device}, {encoder.precision}")
-    peer = SentenceTransformer(model, device=str(device)).to(getattr(torch, encoder.precision))
+    peer = SentenceTransformer(arguments.model, device=str(device)).to(getattr(torch, encoder.precision))
     theirs = [
         timed(
             f"sentence-transformers, batches of {size}",
@@ -118,6 +132,59 @@ def compare(model: str, arguments: argparse.Namespace) -> None:
     print(f"{ratios}; least cosine between the two {(vectors * theirs[0][1]).sum(axis=1).min():.5f}")
 
 
+def as_group(row: dict[str, Any]) -> dict[str, Any]:
+    group: dict[str, Any] = {name: row[name] for name in ("prompt", "responses", "reference") if name in row}
+    return group if "reference" in group else group | {"correct": [True] * len(row["responses"])}
+
+
+def differences(found: list[Any], expected: list[Any]) -> str:
+    """Of scored groups. Advantages are compared where the clusters agree."""
+    pairs = list(zip(found, expected, strict=True))
+    counts = ", ".join(
+        f"{column} {sum(getattr(a, column) != getattr(b, column) for a, b in pairs)}"
+        for column in ("verdicts", "withheld", "clusters")
+    )
+    gaps = [
+        np.abs(np.subtract(a.advantages, b.advantages)).max() for a, b in pairs if a.clusters == b.clusters
+    ]
+    return (
+        f"of {len(pairs)} groups these differ: {counts}; advantages by up to {max(gaps):.1e}, "
+        f"and by over 0.01 in {sum(gap > 0.01 for gap in gaps)}"
+    )
+
+
+def compare_services(arguments: argparse.Namespace) -> None:
+    # Imported here, since the encoder's comparison runs without the service's dependencies.
+    from manyways import Client
+    from service_process import new_service
+
+    flags = [f"--embedding-model={arguments.model}", "--cache-bytes=0"]
+    own = [
+        f"--{name.replace('_', '-')}={value}" for name in DEVICE_FLAGS if (value := getattr(arguments, name))
+    ]
+    with new_service(*flags, "--device=cpu") as cpu, new_service(*flags, *own) as gpu:
+        for name, method, partitioner in SERVICE_CASES:
+            groups = list(map(as_group, read_lines(arguments.service / f"{name}.jsonl")[: arguments.groups]))
+            on_cpu, on_gpu = (
+                functools.partial(Client(service.url).score, method=method, partitioner=partitioner)
+                for service in (cpu, gpu)
+            )
+            rates, scored = [], []
+            for score in (on_cpu, on_gpu):
+                seconds = []
+                for _ in range(RUNS):
+                    start = time.perf_counter()
+                    reply = score(groups)
+                    seconds.append(time.perf_counter() - start)
+                rates.append(sum(len(group["responses"]) for group in groups) / median(seconds))
+                scored.append(reply.groups)
+            alone = [on_gpu([group]).groups[0] for group in groups]
+            print(f"{name}, {method}, {partitioner}: {rates[0]:,.0f} responses/s on the CPU, ", end="")
+            print(f"{rates[1]:,.0f} on {arguments.device}")
+            print(f"  Against the CPU, {differences(scored[1], scored[0])}")
+            print(f"  Alone against in a batch, {differences(alone, scored[1])}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="sentence-transformers/all-MiniLM-L6-v2")
@@ -129,9 +196,13 @@ def main() -> None:
     parser.add_argument("--texts", type=int, default=20_000)
     parser.add_argument("--batch-tokens", type=int)
     parser.add_argument("--device-memory-bytes", type=int)
+    parser.add_argument("--service", type=Path, metavar="DATA")
+    parser.add_argument("--groups", type=int, help="with --service, the most groups of each file")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        compare(save_random_minilm(folder) if arguments.random else arguments.model, arguments)
+        if arguments.random:
+            arguments.model = save_random_minilm(folder)
+        (compare_services if arguments.service else compare_encoders)(arguments)
 
 
 if __name__ == "__main__":
