@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from manyways_service.verify.text.tokens import BREAKS, SENTENCE_ENDS, Token, is_month, keys, tokens
+from manyways_service.verify.text.vocabulary import REGIONS
 
 FUNCTION_WORDS = frozenset(
     keys(
@@ -17,6 +18,12 @@ FUNCTION_WORDS = frozenset(
 )
 
 _SLACK = 3
+_SHORT_REPLY_WORDS = 30
+_LEADS_IN = ("in", "on", "at", "about", "around", "approximately", "by", "during")
+_TITLE = re.compile(
+    r"^(?:(?:[Tt]he )?(?:Mount|Mt\.?|Lake|River|class|order|family|genus|phylum|planet)"
+    r"|Sir|Dame|Dr\.?|President) (?=[A-Z]\w{3})"
+)
 
 Span = tuple[int, int]
 
@@ -30,18 +37,26 @@ class Alias:
 
 
 @functools.lru_cache(maxsize=8192)
-def aliases(reference: str) -> tuple[Alias, ...]:
-    """ "Tiber (river)" is also "Tiber", and "X or Y" is either."""
+def aliases(reference: str, asks_for_a_year: bool = False) -> tuple[Alias, ...]:
+    """ "Tiber (river)" is also "Tiber", "Lyon, France" is also "Lyon", and "X or Y" is either."""
     plain = re.sub(r"\([^()]*\)", " ", reference)
     found = []
     abbreviations = re.findall(r"\(([A-Z]{2,8}|[\w ]*[A-Z]\d+)\)", reference)
-    untitled = re.sub(r"^(?:Mount|Mt\.?|Lake|River|Sir|Dr\.?|President) (?=[A-Z]\w{3})", "", plain)
+    untitled = re.sub(_TITLE, "", plain)
     species = re.sub(r"^([A-Z])[a-z]+(?:us|ia|um|ella) (?=[a-z]+(?:us|is|ae|um|i|a)$)", r"\1. ", plain)
-    for form in dict.fromkeys(
-        [reference, plain, untitled, species, *abbreviations, *re.split(r",? or ", plain)]
-    ):
+    place, _, region = plain.rpartition(", ")
+    is_a_place = "," not in place and tuple(keys(region)) in REGIONS and tuple(keys(place)) not in REGIONS
+    date = keys(plain)
+    is_a_date = len(date) in (2, 3) and is_month(date[0]) and len(date[-1]) == 4
+    shorter = [
+        untitled,
+        species,
+        place if is_a_place else "",
+        date[-1] if is_a_date and asks_for_a_year else "",
+    ]
+    for form in dict.fromkeys([reference, plain, *shorter, *abbreviations, *re.split(r",? or ", plain)]):
         words = [token for token in tokens(form) if token.key not in BREAKS]
-        while len(words) > 1 and words[0].key in ("in", "on", "at", "about", "around", "approximately", "by"):
+        while len(words) > 1 and words[0].key in _LEADS_IN:
             del words[0]
         if words:
             is_name = all(word.capital and word.key.isalpha() for word in words)
@@ -100,13 +115,20 @@ class Reply:
             while first > max(last - 3, 0) and self._is_part_of_a_name(first - 1):
                 first -= 1
             own = self._keys[first:last]
-            is_whole_reply = len(self._keys) == 1 and family not in self.prompt_keys and len(family) > 4
+            is_a_surname = len(self._keys) == 1 or (not own and self._is_a_lone_name(last))
+            is_a_surname &= family not in self.prompt_keys and len(family) > 4
             if own and given[0] in own and len(given) == 1:
                 yield first + own.index(given[0]), last
-            elif own and all(any(name in (key, key[0]) or key == name[0] for key in given) for name in own):
+            elif own and all(any(_is_same_given_name(name, key) for key in given) for name in own):
                 yield first, last
-            elif is_whole_reply and any(word in self.prompt_keys for word in ("who", "whom", "whose")):
+            elif is_a_surname and any(word in self.prompt_keys for word in ("who", "whom", "whose")):
                 yield last, last
+
+    def _is_a_lone_name(self, place: int) -> bool:
+        """In a short reply only: a long one may have brought in a namesake."""
+        own, *following = self.tokens[self._words[place] : self._words[place] + 2]
+        is_only_use = len(self._places[own.key]) == 1 and len(self._keys) <= _SHORT_REPLY_WORDS
+        return is_only_use and own.capital and not any(token.capital for token in following)
 
     def _is_part_of_a_name(self, place: int) -> bool:
         token: Token = self.tokens[self._words[place]]
@@ -139,3 +161,11 @@ class Reply:
             nearest = [min(self._places[key], key=lambda place: abs(place - anchor)) for key in needed]
             if max(nearest) - min(nearest) < len(alias.keys) + _SLACK:
                 yield min(nearest), max(nearest)
+
+
+def _is_same_given_name(one: str, other: str) -> bool:
+    """An initial, or a short or familiar form: Ben for Benjamin, Johnny for John. Not Paula for Paul."""
+    short, long = sorted((one, other), key=len)
+    rest = long.removeprefix(short)
+    is_familiar = len(short) > 2 and (len(rest) > 3 or rest.endswith(("y", "ie")))
+    return long.startswith(short) and (not rest or len(short) == 1 or is_familiar)

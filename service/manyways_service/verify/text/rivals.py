@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from manyways_service.verify.text.mentions import FUNCTION_WORDS, Reply, Span
-from manyways_service.verify.text.tokens import BREAKS, SENTENCE_ENDS, Token, keys
+from manyways_service.verify.text.tokens import BREAKS, SENTENCE_ENDS, Token, is_month, keys
+from manyways_service.verify.text.vocabulary import KINDS, TITLES
 
 _PROSE = FUNCTION_WORDS - {"and", "or"}
 _OFFERS_CANDIDATES = frozenset(keys("candidates possibilities differential options guesses"))
@@ -38,13 +40,38 @@ class Rivals:
         if joints and (every_joint & {"or", "/"} or offers_candidates):
             return True
         is_only_a_list = len(tokens) < 60 and not any(token.key in _PROSE for token in tokens)
+        # "The capital is Sydney, Canberra and Perth" is as much a list as its last four words.
+        is_only_a_list |= len(joints) > 1 and self._has_at_most(len(joints) * (1 + ("and" in every_joint)))
         # One other item may be a gloss: "Paris, France".
         comes_first = not any(map(self._is_new, range(min(span[0], 60))))
         allowed = int("and" not in every_joint and comes_first) if is_only_a_list else _MOST_RIVALS
         if self.reply.prompt_keys & _ASKS_FOR_SEVERAL:
             allowed = _MOST_RIVALS + 1
         run = sum(map(self._is_new, _unbroken_run(tokens, span)))
-        return len(joints) > allowed or run >= (4 if is_only_a_list else 8)
+        return len(joints) > allowed or run >= (4 if is_only_a_list else 8) or self._is_in_a_row(span, run)
+
+    def _is_in_a_row(self, span: Span, run: int) -> bool:
+        """Capitals show names to be rivals. Without any, a reply's few new words may all be guesses."""
+        tokens = self.reply.tokens
+        if any(token.capital for token in tokens[1:60]) or not tokens[span[0]].key.isalpha():
+            return len(list(self._names_in_a_row(span))) >= _MOST_RIVALS
+        is_bare = len(tokens) == run + 1 and not KINDS.intersection(token.key for token in tokens)
+        return run + is_bare > _MOST_RIVALS and self._has_at_most(run)
+
+    def _names_in_a_row(self, span: Span) -> Iterator[int]:
+        """Other names with nothing between them and this one: "Sydney Canberra Perth"."""
+        tokens = self.reply.tokens
+        run = _unbroken_run(tokens, span)
+        for side in (range(span[0] - 1, run.start - 1, -1), range(span[1], run.stop)):
+            for at in takewhile(lambda at: tokens[at].capital, side if tokens[span[0]].capital else ()):
+                key = tokens[at].key
+                if self._is_new(at) and len(key) > 2 and key not in KINDS | TITLES and not is_month(key):
+                    yield at
+
+    def _has_at_most(self, new_words: int) -> bool:
+        tokens = self.reply.tokens
+        new = (at for at, token in enumerate(tokens) if self._is_new(at) and token.key not in BREAKS)
+        return len(tokens) < 60 and len(list(new)) <= new_words
 
     def _joints_to_rivals(self, span: Span) -> Iterator[set[str]]:
         tokens = self.reply.tokens

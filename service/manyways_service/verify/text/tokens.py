@@ -1,5 +1,6 @@
 """Text as tokens that do not depend on case, accents, articles or how numbers and dates are spelled."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable
@@ -16,6 +17,7 @@ _MONTH_NAMES = (
 _MONTHS = {short: name for name in _MONTH_NAMES for short in (name, name[:3])} | {"sept": "september"}
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _DAY = r"([0-3]?\d)(?:st|nd|rd|th)?"
+_CHINESE_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _SPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"\\[a-z]+ ?\{|[{}$*_`\"“”]|\[\^?\d+\^?\]"), " "),
     (
@@ -31,7 +33,17 @@ _SPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] =
     (re.compile(r"\bor (?=(?:more|less|fewer)\b)"), ""),
     (re.compile(r"\b([A-Z]|Mrs?|Ms|Dr|St|Mt|Jr|Sr|No|vs)\.(?= )"), r"\1"),
     (re.compile(r"n['’]t\b"), " not"),
-    (re.compile(r"\|"), "/"),
+    (re.compile(r"\||\\mid\b"), "/"),
+    (re.compile(r"\\\\|\\newline\b"), "\n"),
+    (re.compile(r"\\(?:q?quad\b|[,;: ])"), " "),
+    (re.compile(r"(?<=\d)\.0++(?!\.?\d)"), ""),
+    (re.compile(r"\b(1\d|20)(\d\d) ?[-–—/] ?(\d\d)\b(?![-/])"), r"\1\2–\1\3"),
+    (re.compile(r"(?<=\d) ?inch(?:es)?\b"), " in"),
+    (re.compile(r"\b([a-z]{2,30}+)(?=[A-Z][a-z]{2})"), r"\1 "),  # A space lost with the markup.
+    (re.compile("[〇零一二三四五六七八九]{4}(?=年)"), lambda year: year[0].translate(_CHINESE_DIGITS)),
+    (re.compile("[不并]是|并非"), " not "),
+    (re.compile("或者是?|还是|或是?"), " or "),
+    (re.compile("可能是?|也许是?"), " maybe "),
     (re.compile(r"(?<=\w) [-–—] (?=\w)"), ", "),
     (re.compile(r"(?m)^[ \t]*(?:\d{1,2}[.)]|[-•]) "), ""),
 ]
@@ -52,6 +64,8 @@ _SYNONYMS = {
         "bce": "bc",
         "ce": "ad",
         "cannot": "not",
+        "feet": "ft",
+        "foot": "ft",
     },
     **{
         numeral: str(value)
@@ -73,7 +87,7 @@ class Token:
 
 
 def tokens(text: str) -> list[Token]:
-    text = "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    text = text if text.isascii() else "".join(map(_folded, text))
     text = _ISO_DATE.sub(lambda d: f"{_MONTH_NAMES[int(d[2]) - 1]} {d[3]} {d[1]}", text)
     text = _NUMERIC_DATE.sub(_named_month, text)
     for pattern, replacement in _SPELLINGS:
@@ -86,6 +100,15 @@ def tokens(text: str) -> list[Token]:
         if word.lower() not in ("the", "a", "an") or (word == "A" and before not in BREAKS)
     ]
     return [Token(_key(word), word[0].isupper()) for word in kept or words]
+
+
+@functools.lru_cache(maxsize=2**14)
+def _folded(character: str) -> str:
+    """One at a time, since normalising a long run of combining marks is quadratic."""
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
+    plain = {"、": ",", "。": "."}.get(character) or unicodedata.normalize("NFKD", character)
+    return "".join(part for part in plain if not "\u0300" <= part <= "\u036f")
 
 
 def _named_month(date: re.Match[str]) -> str:

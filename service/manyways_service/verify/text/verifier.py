@@ -1,18 +1,23 @@
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
-from manyways_service.records import Rollout, Runtime
+from manyways_service.records import Marker, Rollout, Runtime
 from manyways_service.verify.math.question import Question
 from manyways_service.verify.math.wording import same_wording
 from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, basic_fault
+from manyways_service.verify.text.accounting import claim_of, is_a_sentence, is_accounted_for
 from manyways_service.verify.text.assertion import is_asserted
 from manyways_service.verify.text.mentions import Reply, aliases
+from manyways_service.verify.text.question import question_in
 from manyways_service.verify.text.rivals import Rivals
-from manyways_service.verify.text.tokens import keys
 
 _MOST_MENTIONS = 50
-_ALTERNATIVES = re.compile(r"(?:\b\w{1,30}, ){0,8}\b\w{1,30},? or (?:the |an? )?\w+")
+
+
+@dataclass(frozen=True)
+class _Attempt(Attempt):
+    marker: Marker | None = None
 
 
 class Text(RuleVerifier):
@@ -22,7 +27,7 @@ class Text(RuleVerifier):
 
     def attempt(self, rollout: Rollout, prompt: str) -> Attempt | None:
         answer = rollout.answer if rollout.marker or rollout.cut_off else rollout.reply
-        return Attempt(answer, prompt) if answer else None
+        return _Attempt(answer, prompt, marker=rollout.marker) if answer else None
 
     async def inspect(self, reference: str, prompt: str, runtime: Runtime) -> Inspection:
         fault = basic_fault(reference) or (
@@ -36,19 +41,22 @@ class Text(RuleVerifier):
 
 def _accepts(attempt: Attempt, references: Sequence[str], exactly: bool = False) -> bool:
     if all(reference.strip(" .").lower() in ("yes", "no", "true", "false") for reference in references):
-        question, verdict = Question.of(attempt.prompt), attempt.answer[:1000]
-        return any(same_wording(verdict, reference, question, False) for reference in references)
-    prompt = attempt.prompt[-5000:]
-    asked = keys(prompt)
-    # What the prompt offers as alternatives are rivals, not its own words repeated.
-    reply = Reply(attempt.answer, frozenset(asked).difference(keys(" ".join(_ALTERNATIVES.findall(prompt)))))
-    found = {
-        span for reference in references for alias in aliases(reference) for span in reply.mentions(alias)
-    }
+        asked, verdict = Question.of(attempt.prompt), attempt.answer[:1000]
+        return any(same_wording(verdict, reference, asked, False) for reference in references)
+    question = question_in(attempt.prompt)
+    names = [alias for reference in references for alias in aliases(reference, question.asks_for_a_year)]
+    marker = attempt.marker if isinstance(attempt, _Attempt) else None
+    must_be_bare = marker == "box" or (marker and not is_a_sentence(attempt.answer))
+    if must_be_bare and not is_accounted_for(
+        Reply(claim_of(attempt.answer), question.given), names, question
+    ):
+        return False
+    reply = Reply(attempt.answer, question.given)
+    found = {span for alias in names for span in reply.mentions(alias)}
     rivals = Rivals(reply, {at for start, end in found for at in range(start, end)})
     if exactly and rivals.has_other_words():
         return False
-    spans = [span for span in sorted(found)[:_MOST_MENTIONS] if not _is_copied(reply, span, " ".join(asked))]
+    spans = [span for span in sorted(found)[:_MOST_MENTIONS] if not _is_copied(reply, span, question.text)]
     return any(is_asserted(reply, span) and not rivals.crowd(span) for span in spans)
 
 
