@@ -51,8 +51,8 @@ class Inventor:
 
     def invent(self, seed: int, tables: Collection[str]) -> sqlite3.Connection:
         shared = Random(seed)
-        keys: list[Value] = list(range(1, shared.randint(1, 4) + 1))
-        keys += shared.sample(self._key_constants, min(len(self._key_constants), 4))
+        keys: list[Value] = [*shared.sample(range(1, 5), shared.randint(1, 4))]
+        keys += shared.sample(self._key_constants, min(len(self._key_constants), shared.choice([0, 4, 4, 4])))
         keys = list({str(key): key for key in keys if key is not None}.values())
         connection = sqlite3.connect(":memory:", isolation_level=None)
         connection.execute("BEGIN")
