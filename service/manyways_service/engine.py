@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 import contextvars
 import gc
-import hashlib
-import json
 import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -14,19 +12,19 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-import manyways
 from manyways.concurrency import gather_or_cancel
-from manyways.errors import Unavailable
 from manyways_service.calibration import load_calibration
+from manyways_service.extract import load_formats
 from manyways_service.features.batcher import Batcher
 from manyways_service.features.classifier_queue import ClassifierQueue
 from manyways_service.features.static import StaticEmbedder
+from manyways_service.fingerprint import fingerprint
 from manyways_service.lots import lots
 from manyways_service.methods import METHODS
 from manyways_service.metrics import Metrics
 from manyways_service.partition import PARTITIONERS
 from manyways_service.reading import warm_up as warm_up_reader
-from manyways_service.records import Arguments, Classified, Embedded, Exchange, Form, OverBudget, Result
+from manyways_service.records import Arguments, Classified, Embedded, Exchange, Form, Result
 from manyways_service.remote.classifier import ClassifierClient
 from manyways_service.remote.judge import JudgeClient
 from manyways_service.settings import Settings
@@ -47,21 +45,6 @@ is_brief = contextvars.ContextVar("is_brief", default=False)
 _THREADS = 2
 _STATIC_LOT_CHARACTERS = 2**17
 _DARLING_TEMPLATE = "<|im_start|>{a}<|im_end|>{b}<|im_end|>"
-_SETTINGS_THAT_CHANGE_SCORES = {
-    "max_text_tokens",
-    "static_embeddings",
-    "verify_seconds",
-    "verify_memory_bytes",
-    "sql_seconds",
-    "sql_rows",
-    "reward_model_tokens",
-    "judge_model",
-    "judge_max_tokens",
-    "judge_characters",
-    "classifier_model",
-    "classifier_template",
-    "classifier_characters",
-}
 
 
 class Engine:
@@ -73,7 +56,9 @@ class Engine:
         self.workers = WorkerPool(
             settings.workers, settings.verify_seconds, settings.verify_memory_bytes, warm_up
         )
-        self.readers = WorkerPool(settings.workers, 0, 0, warm_up_reader)
+        self.readers = WorkerPool(
+            settings.workers, settings.text_seconds, 0, warm_up_reader, grows_with_size=True
+        )
         self._results = ResultCache(self.workers, settings.cache_bytes // 8)
         self.device: str | None = None
         self.precision: str | None = None
@@ -91,6 +76,7 @@ class Engine:
         if settings.classifier_url:
             self._pairs = ClassifierClient(settings.classifier_url, settings)
         self.calibration = load_calibration(settings.calibration)
+        self.formats = load_formats(settings.formats)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="manyways-compute")
         self._thread_slots = Slots(_THREADS)
         self.metrics.queued.labels("verifiers").set_function(lambda: self.workers.waiting)
@@ -127,10 +113,7 @@ class Engine:
         return function(*arguments) if is_brief.get() else await self.compute(function, *arguments)
 
     async def read(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        try:
-            return await self.readers.run(function, *arguments)
-        except OverBudget:  # It must not pass for a verdict.
-            raise Unavailable("worker_failed", "A reader worker ran out of memory") from None
+        return await self.readers.run(function, *arguments)
 
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await self.workers.run(function, *arguments)
@@ -189,11 +172,7 @@ class Engine:
                 "builtin's weights for prose and short texts were fitted with %s",
                 self.calibration.embedding_model,
             )
-        relevant = settings.model_dump(include=_SETTINGS_THAT_CHANGE_SCORES)
-        identity = json.dumps(
-            [manyways.__version__, digests, relevant, self.calibration.model_dump()], sort_keys=True
-        )
-        self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.fingerprint = await self.compute(fingerprint, settings, digests, self.calibration, self.formats)
         streams = settings.workers if encoder.uses_onnx else 1
         self._batcher = Batcher(
             encoder, models.batch_tokens["embedding"], settings.cache_bytes, self.metrics, streams

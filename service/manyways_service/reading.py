@@ -3,19 +3,17 @@
 import gc
 import importlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from manyways.concurrency import gather_or_cancel
 from manyways.wire.chat import Chat, characters
 from manyways_service import soundness
-from manyways_service.extract import extract, reduced, with_sentences
-from manyways_service.lots import lots
-from manyways_service.records import Rollout, Runtime
+from manyways_service.extract import Formats, extract, load_formats, marks_of, reduced, with_sentences
+from manyways_service.notation.formulas import formulas
+from manyways_service.records import OVER_BUDGET, Rollout, Runtime
+from manyways_service.workers.batches import read_each
 
 # About 50 ms of a reader's time, which is how long a small request may wait for one.
-_LOT_CHARACTERS = 2**16
-# Under this, a thread has finished before a reader would have had the text.
-_BRIEF_CHARACTERS = 1000
+_CHARACTERS_A_TRIP = 2**16
 _ALLOCATIONS_A_COLLECTION = 100_000
 
 
@@ -25,22 +23,30 @@ class Unread:
     prompt: str
     starts_thinking: bool
     truncated: bool
+    formats: Formats
     reduce: bool
     is_checked: bool
     """For soundness."""
+    needs_formulas: bool
 
 
 async def read_all(items: Sequence[Unread], runtime: Runtime) -> list[Rollout]:
-    parts = list(lots(items, _size, _LOT_CHARACTERS))
-    run = runtime.compute if len(parts) == 1 and sum(map(_size, items)) < _BRIEF_CHARACTERS else runtime.read
-    return [
-        rollout for part in await gather_or_cancel(run(_read, part) for part in parts) for rollout in part
+    # A policy that has collapsed repeats itself word for word.
+    keys = [
+        (item.response, item.prompt, item.starts_thinking, item.truncated)
+        if isinstance(item.response, str)
+        else at
+        for at, item in enumerate(items)
     ]
+    distinct = dict(zip(keys, items, strict=True))
+    rollouts = await read_each(_read, list(distinct.values()), _size, _CHARACTERS_A_TRIP, runtime)
+    found = dict(zip(distinct, rollouts, strict=True))
+    return [found[key] or OVER_BUDGET for key in keys]
 
 
 def warm_up() -> None:
     importlib.import_module("manyways_service.partition")  # Its work comes to the readers too.
-    _read([Unread(r"So x = \boxed{1}", "Solve x + 1 = 2.", False, False, True, True)])
+    _read(Unread(r"So x = \boxed{1}", "Solve x + 1 = 2.", False, False, load_formats(), True, True, True))
     soundness.warm_up()
     # Reading makes many small sets and hardly any cycles, so the usual collections would be wasted.
     gc.freeze()
@@ -51,17 +57,16 @@ def _size(item: Unread) -> int:
     return characters(item.response) + len(item.prompt) // 4 + 100
 
 
-def _read(items: list[Unread]) -> list[Rollout]:
-    # A policy that has collapsed repeats itself word for word.
-    keys = [item if isinstance(item.response, str) else at for at, item in enumerate(items)]
-    found = {key: _read_one(item) for key, item in dict(zip(keys, items, strict=True)).items()}
-    return [found[key] for key in keys]
-
-
-def _read_one(item: Unread) -> Rollout:
+def _read(item: Unread) -> Rollout:
     rollout = extract(
-        item.response, item.prompt, starts_thinking=item.starts_thinking, truncated=item.truncated
+        item.response,
+        item.prompt,
+        starts_thinking=item.starts_thinking,
+        truncated=item.truncated,
+        marks=marks_of(item.formats),
     )
     if item.reduce:
-        return reduced(rollout, item.prompt)
-    return with_sentences(rollout) if item.is_checked else rollout
+        rollout = reduced(rollout, item.prompt)
+    elif item.is_checked:
+        rollout = with_sentences(rollout)
+    return replace(rollout, formulas=formulas(rollout.substance)) if item.needs_formulas else rollout

@@ -43,6 +43,14 @@ class Rollout:
     cut_off: bool = False
     sentences: str = ""
     """All that it wrote, a sentence a line, without layout or repeats: what the soundness checks read."""
+    formulas: frozenset[str] = frozenset()
+    """Those in its substance, if the method needs them."""
+    over_budget: bool = False
+    """Reading it took too long, so its text is left out here."""
+    warning: str = ""
+
+
+OVER_BUDGET = Rollout("", None, "", cut_off=True, over_budget=True)
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,7 @@ class Runtime(Protocol):
         """Call on a thread: for work that is brief, or that leaves the interpreter's lock free."""
 
     async def read(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-        """Call a module-level function in a process with no budget: for pure Python over whole texts."""
+        """`isolated`, with a budget that grows with the arguments: for pure Python over whole texts."""
 
     async def isolated(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call a module-level function in a killable worker. Raises `OverBudget`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import ConfigDict
@@ -40,10 +40,13 @@ class Registry(Generic[Kind]):
     @cached_property
     def _classes(self) -> dict[str, type[Kind]]:
         classes: dict[str, type[Kind]] = {}
-        for component in self._own + [e.load() for e in entry_points(group=f"manyways.{self._kind}s")]:
+        for component in self._own + [entry.load() for entry in self.plugins()]:
             if classes.setdefault(component.name, component) is not component:
                 raise RuntimeError(f"Two installed {self._kind}s are named {component.name!r}")
         return classes
+
+    def plugins(self) -> EntryPoints:
+        return entry_points(group=f"manyways.{self._kind}s")
 
     def resolve(self, spec: Spec, at: str) -> Kind:
         """The component that `spec` describes. `at` is its path in the request."""

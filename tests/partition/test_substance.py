@@ -91,3 +91,20 @@ def test_a_story_need_not_connect_to_its_prompt(scorer):
     ]
     group = {"prompt": "Tell me something.", "responses": texts}
     assert scorer.score([group], include=["similarities"]).groups[0].similarities[0][1] < 0.7
+
+
+@pytest.mark.parametrize(
+    "first, second, is_repeat",
+    [
+        ("x = 1.5", "x = 15", False),
+        ("We get 5!", "We get 5", False),
+        ("We get n!", "We get n", False),
+        ("Take (1, 2)", "Take (12)", False),
+        ("It is 1:2", "It is 12", False),
+        ("So x != 1", "So x = 1", False),
+        ("So, $x = 15$.", "so x=15", True),
+        ("It works!", "It works.", True),
+    ],
+)
+def test_punctuation_makes_a_repeat_differ_only_where_it_changes_a_value(first, second, is_repeat):
+    assert len(reduced(extract(f"{first}\n{second}"), "").sentences.split("\n")) == 2 - is_repeat

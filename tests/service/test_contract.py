@@ -188,3 +188,21 @@ def test_a_failed_partitioner_falls_back_on_builtin(server):
 def test_a_failed_verifier_gives_no_advantage(server):
     scored = server.score(SUM, verifier="down")
     assert scored["degraded"] and scored["advantages"] == [0] * 5 and scored["correct"] == [None] * 5
+
+
+def test_a_verifier_may_be_a_json_string(server):
+    query = "SELECT name FROM products"
+    group = {"reference": query, "verifier": '{"name": "sql", "database": "shop"}', "responses": [query]}
+    assert server.score(group)["correct"] == [True]
+    error = server.post([group | {"verifier": '{"name": "sql"'}]).json()["error"]
+    assert error["field"] == "groups[0].verifier" and "JSON" in error["message"]
+
+
+@pytest.mark.parametrize("verifier", ["math", "quantity", "text"])
+@pytest.mark.parametrize("reference", ["proof", r"\text{Proof.}", "NA", "#N/A", "See solution", "见解析"])
+def test_a_placeholder_is_a_bad_reference(server, verifier, reference):
+    scored = server.score(
+        {"reference": reference, "responses": [rf"\boxed{{{reference}}}"]}, verifier=verifier
+    )
+    assert scored["verdicts"] == ["bad_reference"]
+    assert reference[-4:] in scored["warnings"][0]

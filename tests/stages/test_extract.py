@@ -1,7 +1,7 @@
 import pytest
 
 from manyways import Group
-from manyways_service.extract import extract, leaves_thinking_open
+from manyways_service.extract import extract, leaves_thinking_open, load_formats, marks_of
 from manyways_service.notation.formulas import formulas
 
 
@@ -72,6 +72,42 @@ def chat(value):
         ("The answer is St. John's. It is in Canada.", "St. John's"),
         ('{"working": "1 + 1", "answer": "2"}', "2"),
         ("A careful reading shows that option C is right.", "(C)"),
+        ("The side is $\\boxed{6}$. Five sides give 30.\n\nAnswer: 30", "30"),
+        ("First work out 9*7.\n63", "63"),
+        ("Add the two ages.\n\n**17**", "17"),
+        ("It is one of these.\n61\n62\n63", None),
+        ("The sum is not\n63", None),
+        ('Argon is inert.\n\n**"answer": "B"**', "B"),
+        ("So she bakes 4 * 6 = <<4*6=24>>24 buns.", "24 buns"),
+        ("Multiply 5 by 6, which leaves us with 30.", "30"),
+        ("The answer is Rs. 640", "Rs. 640"),
+        ("c. nitrogen", "c. nitrogen"),
+        ("x=12。\n答：兔有12只。", "12只"),
+        ("答案是12。等等，不对，我算错了，应该是13。", "13"),
+        ("答：至少有7个。", "至少有7个"),
+        ("答案不是\\boxed{12}", None),
+        ("\\boxed{5}\n验证：结果是13。", "5"),
+        ("정답은 42입니다.", "42"),
+        (r"\boxed{3}/4", "3/4"),
+        (r"$\boxed{3}$ million", "3 million"),
+        (r"\boxed{3}万元", "3万"),
+        (r"\boxed{3}千克", "3"),
+        (r"\boxed{3} \times 10^{5}", r"3 \times 10^{5}"),
+        (r"\boxed{x+1}/2", "(x+1)/2"),
+        (r"\boxed{3}.5", "3.5"),
+        (r"\boxed{3} and a half", "3+1/2"),
+        (r"$\boxed{3}!$", "3!"),
+        (r"It is \boxed{3}!", "3"),
+        (r"It is 10 - \boxed{3}", "10 - 3"),
+        (r"It is minus \boxed{3}", "-3"),
+        (r"$2^{\boxed{3}}$", "2^{3}"),
+        (r"$\frac{\boxed{3}}{4}$", r"\frac{3}{4}"),
+        (r"$5 + \boxed{3} = 8$", "3"),
+        (r"Step 2 - \boxed{5}", "5"),
+        (r"$26\boxed{26}$", "26"),
+        (r"\boxed{5}^\circ", "5"),
+        (r"\boxed{5}/hour", "5"),
+        (r"\boxed{3} - 2 of them are red", "3"),
     ],
 )
 def test_final_answer(response, answer):
@@ -82,6 +118,20 @@ def test_a_number_that_the_prompt_gives_is_not_taken_for_the_answer():
     prompt = "Ann saves $3 a day. How much does she have after 6 days?"
     assert extract("After 6 days she has $18.", prompt).answer == "$18"
     assert extract("Ann saves $3 a day.", prompt).answer is None
+
+
+@pytest.mark.parametrize(
+    "prompt, response",
+    [
+        ("How much did it cost, in millions of dollars?", r"\boxed{3} million"),
+        (r"The area is $k\pi$. Find $k$.", r"The area is $\boxed{3}\pi$."),
+        ("Give it in units of $10^{5}$.", r"$\boxed{3} \times 10^{5}$"),
+        ("Find the last digit of 43.", r"$4\boxed{3}$"),
+        ("What is the largest prime factor of 6?", r"$6 = 2 \cdot \boxed{3}$"),
+    ],
+)
+def test_a_box_stands_alone_where_the_prompt_asks_for_that_part(prompt, response):
+    assert extract(response, prompt).answer == "3" != extract(response).answer
 
 
 def test_a_truncated_response_has_no_answer():
@@ -125,7 +175,7 @@ def test_only_the_policys_last_turn_answers():
     ],
 )
 def test_a_prompt_may_leave_thinking_open(prompt, is_open):
-    assert leaves_thinking_open(chat(prompt)) is is_open
+    assert leaves_thinking_open(chat(prompt), marks_of(load_formats())) is is_open
 
 
 def test_thinking_left_open_lasts_until_it_is_closed():

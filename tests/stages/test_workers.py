@@ -1,14 +1,20 @@
 import asyncio
 import math
+import operator
 import os
+import re
 import signal
 import time
+import unicodedata
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from manyways import Unavailable
 from manyways_service.records import OverBudget
 from manyways_service.verify import warm_up
+from manyways_service.workers.batches import read_each
 from manyways_service.workers.pool import WorkerPool
 from manyways_service.workers.results import ResultCache
 
@@ -88,3 +94,22 @@ async def test_a_result_is_remembered_by_its_arguments_if_there_is_room(pool, ro
     first = await cache.get(os.urandom, 16)
     assert len(await cache.get(os.urandom, 17)) == 17
     assert (await cache.get(os.urandom, 16) == first) == is_cached
+
+
+async def read_in_one_trip(pool, calls):
+    runtime = SimpleNamespace(read=pool.run, settings=SimpleNamespace(text_seconds=0.1))
+    return await read_each(operator.call, calls, lambda _: 1, 100, runtime)
+
+
+async def test_an_item_that_overruns_is_interrupted_and_its_reader_lives(pool):
+    before = pool.pids
+    calls = [partial(abs, -1), partial(re.findall, "(a+)+b", "a" * 60), partial(abs, -2)]
+    assert await read_in_one_trip(pool, calls) == [1, None, 2]
+    assert pool.pids == before
+
+
+async def test_an_item_that_cannot_be_interrupted_takes_no_other_with_it(pool):
+    before = pool.pids
+    calls = [partial(abs, -1), partial(unicodedata.normalize, "NFC", "\u0f73" * 200_000), partial(abs, -2)]
+    assert await read_in_one_trip(pool, calls) == [1, None, 2]
+    assert pool.pids != before

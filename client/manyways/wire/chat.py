@@ -7,6 +7,8 @@ from pydantic import BaseModel, Discriminator, Tag, model_validator
 from manyways.wire.validation import FieldProblem
 from manyways.wire.values import Column, Text
 
+_THINKING_CHANNELS = ("analysis", "commentary")
+
 
 class Part(BaseModel):
     """One part of a message's content. Parts with no text, such as images, are ignored."""
@@ -46,6 +48,8 @@ class Message(BaseModel):
     role: Text = "assistant"
     content: Content | None = None
     reasoning_content: Text | None = None
+    channel: Text | None = None
+    """gpt-oss's. A message in `analysis` or `commentary` is thinking."""
 
     @model_validator(mode="before")
     @classmethod
@@ -57,10 +61,17 @@ class Message(BaseModel):
         if not (thoughts or "content" in data or "tool_calls" in data):
             raise FieldProblem("content", "A chat message needs `content`")
         given = [thought for thought in thoughts if thought is not None]
-        return {"content": None, **data, "reasoning_content": given[0] if given else None}
+        known = {"content": None, **data, "reasoning_content": given[0] if given else None}
+        if not isinstance(known.get("channel"), str):
+            known.pop("channel", None)
+        return known
 
     @property
     def text(self) -> str:
+        return "" if self.channel in _THINKING_CHANNELS else self._written
+
+    @property
+    def _written(self) -> str:
         if isinstance(self.content, list):
             return "\n".join(part.text for part in self.content if part.text and not part.is_thinking)
         return self.content or ""
@@ -69,7 +80,8 @@ class Message(BaseModel):
     def thinking(self) -> str:
         parts = self.content if isinstance(self.content, list) else []
         thoughts = (part.thinking or part.text for part in parts if part.is_thinking)
-        return "\n".join(filter(None, [self.reasoning_content, *thoughts]))
+        aside = self._written if self.channel in _THINKING_CHANNELS else None
+        return "\n".join(filter(None, [self.reasoning_content, *thoughts, aside]))
 
 
 Chat = Annotated[

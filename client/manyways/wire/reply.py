@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 Verdict = Literal["correct", "wrong", "no_answer", "timeout", "bad_reference"]
 Withheld = Literal[
     "empty", "truncated", "false_steps", "ungrounded", "no_working", "scrambled", "off_topic", "padding",
-    "language", "refusal",
+    "language", "refusal", "timeout",
 ]  # fmt: skip
 
 
@@ -81,7 +81,7 @@ class ScoreReply(_Reply):
     verifier: dict[str, Any]
     partitioner: dict[str, Any]
     fingerprint: str
-    """Of the service's version, model weights and the settings that can change a score."""
+    """Of all in the service that can change a score: its version, models, plugins, databases and settings."""
     timings: dict[str, float]
     """Seconds by stage, waiting included."""
     groups: list[ScoredGroup]

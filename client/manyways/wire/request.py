@@ -1,5 +1,6 @@
 """The body of `POST /score`."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
@@ -16,6 +17,11 @@ PER_RESPONSE = ("truncated", "masked", "correct", "base_rewards", "clusters", "e
 
 
 def _spec(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith("{"):  # As a data set's column holds it.
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"Input starts as a JSON object, but is not one: {error}") from None
     if isinstance(value, str) or (isinstance(value, dict) and isinstance(value.get("name"), str)):
         return value
     raise ValueError('Input should be a name, or an object such as {"name": "uniqueness", "alpha": 1}')
@@ -37,7 +43,7 @@ class Group(Checked):
     truncated: Column[bool] | None = None
     """Which responses hit the length limit, and so have no final answer."""
     verifier: Spec | None = None
-    """This group's own verifier, in place of the request's."""
+    """This group's own verifier, in place of the request's. An object may be written as a JSON string."""
     id: Label | None = None
     """Echoed in the reply."""
     size: Count | None = None

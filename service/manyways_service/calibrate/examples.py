@@ -20,7 +20,7 @@ from manyways_service.partition.evidence import gather_evidence
 from manyways_service.pipeline.plan import make_plan
 from manyways_service.pipeline.run import extracted
 from manyways_service.pipeline.work import by_first_appearance
-from manyways_service.records import ComponentFailed
+from manyways_service.records import ComponentFailed, OverBudget
 from manyways_service.settings import Settings
 
 _READ = ("responses", "response", "prompt", "clusters", "group", "step", "split", "masked", "base_rewards")
@@ -65,9 +65,12 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
         candidates = (await extracted(plan, [index], engine))[0].candidates
         try:
             labels = groups[index].clusters or (await Judge().partition(candidates, engine)).labels
+            evidence = await gather_evidence(candidates, engine)
+        except OverBudget:
+            message = f"Group {index + 1} took more than text_seconds to read: remove it, or allow more"
+            raise Unavailable("worker_failed", message) from None
         except ComponentFailed as cause:
             raise Unavailable("judge_failed", f"The judge failed on group {index + 1}: {cause}") from None
-        evidence = await gather_evidence(candidates, engine)
         return Example(candidates.prompt, evidence, by_first_appearance(labels))
 
     return await gather_or_cancel(example(index) for index in range(len(groups)))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from manyways_service.extract.boxes import joined_contents, last_boxes, with_what_follows
+from manyways_service.extract.chinese import chinese_value
 from manyways_service.extract.closing import PROSE, closing_answer, stated_value, without_markup
 from manyways_service.extract.commitment import (
     after_retraction,
@@ -13,6 +14,7 @@ from manyways_service.extract.commitment import (
     leaves_it_open,
 )
 from manyways_service.extract.sentences import sentences
+from manyways_service.extract.surroundings import with_its_mathematics
 from manyways_service.records import Marker
 
 MAX_ANSWER_CHARACTERS = 1000
@@ -23,7 +25,10 @@ _PHRASE = re.compile(
     r"(?P<sure>(?i:\banswers? (?:to (?:the|this|your) \w+ )?"
     r"(?:is|are|(?:should|must|would|will) be)\b:?"
     r"|final answers?\*{0,2} ?[:：]|^[#* ]{0,8}final answers?\*{0,2} *$)"
-    r"|(?:答案[是为]?|故选|^答(?=[:：]))[:：]?)"
+    r"|(?P<label>(?i:^[#* ]{0,8}answers?\*{0,2} ?[:：]))"
+    r"|(?:答案(?:(?:应该|应|就)?[是为為]|(?=\*{0,2}[:： ]|[\dA-J$\\]))"
+    r"|(?:故|所以|因此|应)选择?(?=[:： ]*[(（]?[A-J])"
+    r"|(?:^|(?<=[。）) ]))答(?=[:：]))\*{0,2}[:：]?)"
     r"|(?i:\banswers?\*{0,2} ?[:：]|^#{1,4} answer *$"
     r"|\b(?:final|most likely) diagnosis(?: is\b|\*{0,2}:))|^A:(?![^\0]{0,600}\n[B-D]:)"
     r"|(?<!#)####(?= ?[-$\d][^\n]{0,60}\Z| ?[-$\d][^\n ]{0,60} {0,9}$| [^\n]{1,30}\Z)",
@@ -43,11 +48,14 @@ _EXPLANATION = re.compile(
     r",? \(?(?:because|since)\b|, not\b|,? which (?!is (?:about |approximately )?[-\d$\\])"
 )
 _JSON_FIELD = re.compile(
-    r'"(?:final_)?answer" ?: ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))\s*(?:,\s*"[^{}]*)?\}[\s`]*\Z'
+    r"""["'](?i:(?:final[_ ]?)?answer)["'] ?: ?(?:"((?:[^"\\]|\\.)++)"|'([^']++)'|(-?[\d.]++))\s*+"""
+    r"""(?:,\s*+["'][^{}]*+\}|\})?[\s`*.]*+\Z"""
 )
-_FULL_STOP = re.compile(r"(?<!\.)[.。]$")
+# In Japanese, Korean and Hindi, "is" comes after the value.
+_FULL_STOP = re.compile(r"(?: ?(?:です|である|입니다|이다|है))?(?<!\.)[.。।]$| ?(?:です|입니다|है)$")
 _ONLY_A_NUMBER = re.compile(r" (-?\d+)\.?")
 _SUPPOSES = re.compile(r"\b(?:if|with|for|check|otherwise|were|had|using|when)\b[^.!?\n]*\Z", re.IGNORECASE)
+_CALCULATOR = re.compile(r"<<[^<>=\n]{1,200}=[^<>\n]{1,50}>>")
 _FENCE = re.compile(r"```(?:\w+\n)?")
 
 
@@ -59,6 +67,7 @@ class Final:
 
 
 def final_answer(reply: str, prompt: str = "") -> Final:
+    reply = _CALCULATOR.sub("", reply)
     tagged = _tagged(reply)
     text = reply if tagged is None else tagged
     found = _boxed(text, prompt) or _in_json(text) or _announced(text, prompt)
@@ -106,6 +115,8 @@ def _boxed(text: str, prompt: str) -> Final | None:
     )
     if hedges or is_denied(before):
         return Final(None, "box")
+    if answer and len(last) == 1:
+        answer = with_its_mathematics(answer, before, after, prompt)
     return Final(answer, "box", with_what_follows(text, last))
 
 
@@ -115,7 +126,7 @@ def _restates(value: str, boxed: str) -> bool:
 
 def _in_json(text: str) -> Final | None:
     field = _JSON_FIELD.search(text[-_WINDOW:])
-    return field and Final((field[1] or field[2]).replace("\\\\", "\\"), "phrase")
+    return field and Final((field[1] or field[2] or field[3]).replace("\\\\", "\\"), "phrase")
 
 
 def _last_phrase(text: str, only_sure: bool) -> re.Match[str] | None:
@@ -145,13 +156,15 @@ def _announced(text: str, prompt: str, only_sure: bool = False) -> Final | None:
     rest = _FENCE.sub("", without_markup(rest[:_WINDOW])).lstrip(" \t\n*:}") + rest[_WINDOW:]
     is_list = re.match(r"(?:[-•]|1[.)]) +\S.*\n+ *(?:[-•]|2[.)]) ", rest)
     first, *others = sentences((":\n" if is_list else "") + rest[:_WINDOW]) or [""]
-    if others and not phrase["sure"] and len(first.split()) > 6 and PROSE.search(first):
+    if others and (phrase["label"] or not phrase["sure"]) and len(first.split()) > 6 and PROSE.search(first):
         return None  # "Answer:" heads the whole solution.
     after = " ".join(others) + rest[_WINDOW:]
     if (retracted := after_retraction(f"{first} {after}")) is not None:
         return Final(closing_answer(retracted[-_WINDOW:], prompt), "phrase")
     if leaves_it_open(after) or has_a_second_guess("", first.rstrip("."), after) or first.endswith("?"):
         return Final(None, "phrase")
+    if value := chinese_value(first, prompt):
+        return Final(value, "phrase")
     value = _value_in(_ADVERB.sub("", first.lstrip(": ")))
     return Final(None if re.match(r"not [-−$\\(\d]", value, re.IGNORECASE) else value, "phrase")
 

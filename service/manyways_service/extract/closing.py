@@ -2,6 +2,7 @@
 
 import re
 
+from manyways_service.extract.chinese import chinese_value
 from manyways_service.extract.commitment import leaves_it_open
 from manyways_service.extract.sentences import sentences
 
@@ -37,17 +38,27 @@ _NOT_AN_ASSERTION = re.compile(
     r"|find|compute|calculate|evaluate|solve|determine|what|how)\b",
     re.IGNORECASE,
 )
+_GUESSES = re.compile(
+    r"\b(?:maybe|perhaps|might|could be|guess\w*|candidates?|not sure)\b"
+    r"|(?:\b(?:or|and|not|be|than)|[-+/,(^])$",
+    re.IGNORECASE,
+)
 _STARTS_A_VALUE = r"(?=[-−+±$€£√π\\(\[{\d]|\.\d|\*\*)"
 _COPULA = re.compile(
     r"(?:(?<!\bthat )(?<!\bwho )(?<![^,] which )\b(?:is|are|was|were|be|equals?|equal to|given by|comes to"
     r"|measures"
     r"|it's)"
-    r"|\b(?:gives?|giving|yields?|get|obtain)(?: us)?(?: an? (?:\w+ ){1,3}of)?)"
+    r"|\b(?:gives?|giving|yields?|get|obtain|results? in|(?:adds? up|amounts?|works? out) to"
+    r"|(?:leaves?|leaving|left|ends? up)(?: us| you)? with|(?<=which )(?:leaves|makes))"
+    r"(?: us| you)?(?: an? (?:\w+ ){1,3}of)?)"
     rf"(?: (?:exactly|about|approximately|roughly|therefore|thus|then))?:? {_STARTS_A_VALUE}"
 )
 _NEGATED_VALUE = re.compile(r"(?:\bnot|n't|\bnever|cannot)(?: (?:be|equal|equal to))? (?:[-−$\\(\d]|\*\*)")
 _EXPLANATION = re.compile(
-    r",? \(?(?:because|since)\b|, which (?!(?:is|comes to|equals) (?:about |approximately )?[-\d$\\])"
+    r",? \(?(?:because|since)\b"
+    r"|, which (?!(?:is|comes to|equals|gives|yields|leaves|makes|results in"
+    r"|(?:adds up|amounts|works out) to)"
+    r"(?: us| you)?(?: with| an? \w+ of)? (?:about |approximately )?[-\d$\\])"
 )
 _LEADS_TO_THE_POINT = re.compile(
     r"[,;] (?:and )?(?:so|thus|hence|therefore)\b,? (?!that\b)|[,;] (?=it's |it is )|^Since [^,]*, (?!we )"
@@ -76,6 +87,11 @@ _DESCRIBES = re.compile(
     r"|triangles?|player|permutations|half|thirds|quarters|hundred|thousand|million)\b",
     re.IGNORECASE,
 )
+_ONLY_A_VALUE = re.compile(
+    r"(?:\*\*|\$\$?|\\[(\[])? ?[-−]?[$€£]?(?:\d[\d,]*+(?:[./]\d+)?%?|\\d?frac\{\d+\}\{\d+\})"
+    r" ?(?:\*\*|\$\$?|\\[)\]])?"
+)
+_RESULT = re.compile(r"\d ?= ?([-−]?[$€£]?\d[\d.,/]*+[^=\d:$]*+)$")
 _MOST_AFTERTHOUGHTS = 3
 
 
@@ -83,6 +99,8 @@ def closing_answer(text: str, prompt: str) -> str:
     found = sentences(text)
     if not found or leaves_it_open(" ".join(found[-2:])):
         return ""
+    if value := _on_its_own_line(text):
+        return value
     is_a_phrase = not PROSE.search(text) or (_DESCRIBES.search(text) and not _NEGATED_VALUE.search(text))
     is_bare = (
         len(found) == 1
@@ -100,7 +118,7 @@ def closing_answer(text: str, prompt: str) -> str:
     # Or with its option, unless it goes through them all or names another.
     lines = text.split("\n")
     if (
-        _OPTION_LINE.match(lines[0])
+        _OPTION_LINE.match(lines[0] if len(lines) > 1 else text[:2].upper() + text[2:])
         and not _REJECTS.search(lines[0])
         and not any(map(_OPTION.search, lines[1:]))
     ):
@@ -110,8 +128,18 @@ def closing_answer(text: str, prompt: str) -> str:
     return answer or (text if is_bare else "")
 
 
+def _on_its_own_line(text: str) -> str:
+    """A value alone on the last line, unless it is one of several guesses or the rest of a sentence."""
+    earlier, _, last = text.rstrip().rpartition("\n")
+    previous, last = earlier.rstrip().rpartition("\n")[2].strip(), last.strip()
+    is_a_guess = _ONLY_A_VALUE.fullmatch(previous) or _GUESSES.search(previous)
+    return last if previous and _ONLY_A_VALUE.fullmatch(last) and not is_a_guess else ""
+
+
 def _asserted(sentence: str, prompt: str) -> str:
     """The value that a sentence states, or the whole claim where it takes a verifier to read it."""
+    if value := chinese_value(sentence, prompt):
+        return value
     opening = _CONNECTIVE.match(sentence)
     claim, concludes = sentence[opening.end() if opening else 0 :], bool(opening)
     claim = _EXPLANATION.split(claim, maxsplit=1)[0] or claim
@@ -136,6 +164,9 @@ def _asserted(sentence: str, prompt: str) -> str:
         return ""
     if value := stated_value(claim):
         return value
+    is_one_sum = PROSE.search(claim) and claim.count("=") == 1 and not re.search(r"\b(?:or|and|if)\b", claim)
+    if is_one_sum and (result := _RESULT.search(claim)):
+        return result[1]
     if len(bold) == 1 and _NUMBER.search(bold[0]):
         return str(bold[0])
     if (

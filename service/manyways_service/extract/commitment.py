@@ -8,7 +8,7 @@ _MARKUP = r"(?:[\s$*:]|\\[(\[])*"
 _DENIED = re.compile(
     r"(?:(?:\b(?:not|never|cannot|rather than|instead of|anything but)"
     r"|n't)(?: (?:be|equal|equal to|guess|say))?"
-    rf"|\\neq?|≠|\b(?:wrong|incorrect|least likely)){_MARKUP}\Z"
+    rf"|\\neq?|≠|不(?:可能)?(?:是|等于|为)|\b(?:wrong|incorrect|least likely)){_MARKUP}\Z"
     r"|(?:(?:n't|not) (?:think|believe|sure|say|claim|true)"
     r"|\b(?:doubt|whether|suppose|assume|wrong to say|false|wrongly \w+)"
     r"|\bif)"
@@ -32,7 +32,8 @@ _RETRACTED_AT_ONCE = re.compile(
 _RETRACTED = re.compile(
     r"\b(?:I made an? (?:\w+ )?(?:mistake|error)|I (?:was wrong|miscalculated|misread|miscounted|retract)"
     r"|scratch that|I meant|my mistake|correction:|wait,? no|no,? wait|on second thoughts?"
-    r"|(?:actually|wait|sorry|oops),? (?:it|that|there)(?:'s| is| are| should be) (?=[-\d$\\]|wrong|not\b))",
+    r"|(?:actually|wait|sorry|oops),? (?:it|that|there)(?:'s| is| are| should be) (?=[-\d$\\]|wrong|not\b))"
+    r"|不对[，,。！!]|(?:我|刚才|前面|上面)(?:算|弄|写|看)?错了|更正[:：]",
     re.IGNORECASE,
 )
 _UNDECIDED = re.compile(
@@ -41,7 +42,8 @@ _UNDECIDED = re.compile(
     r"(?=[^.]{0,14}?[\d$\\]|.{0,4}(?-i:[A-Z]))|(?:^|\. )(?-i:Or [A-J])\b"
     r"|\b(?:it|answer) (?:could|might|may) (?:also|equally|just as well) be\b"
     r"|\balternatively,? (?:it|the answer) (?:could|might|may) be"
-    r"|\b(?:is|are) (?:also|equally) (?:possible|likely)",
+    r"|\b(?:is|are) (?:also|equally) (?:possible|likely)"
+    r"|(?:也|还)(?:有)?可能[是为]|或者[是为]? ?\d|不(?:太)?确定",
     re.IGNORECASE,
 )
 _NUMBER_OR = re.compile(rf"(?<![\w=] )(?<![\w=./])(-?\d+) or{_MARKUP}\Z")

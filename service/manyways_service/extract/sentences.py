@@ -12,7 +12,7 @@ _OPENERS = (
     "The|This|That|These|It|Its|So|We|I|In|Note|Because|Since|Thus|Therefore|Hence|There|Here|Option|Let"
 )
 _END = re.compile(
-    r"(?<!\\)(?<!\.\.)(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|vs|sq))(?<!\bMrs)(?<!\bapprox)(?<!\b(?:i\.e|e\.g))"
+    r"(?<!\\)(?<!\.\.)(?<!\b(?:St|Dr|Mr|Ms|Mt|Jr|Rs|Rp|vs|sq))(?<!\bMrs)(?<!\bapprox)(?<!\b(?:i\.e|e\.g))"
     r"(?:\.|\?|(?<=[a-z]{3})!)(?:\*\*|\"| ?\$\$?| ?\\[\])])?(?: +|$)|。"
 )
 _INITIAL = re.compile(rf"(?<![\d+=] )\b[A-Z]\. (?!(?:{_OPENERS}|Wait|Actually|Or|But|No)\b)[A-Z]")

@@ -21,7 +21,10 @@ _MARKS_AN_ANSWER = {
 }
 # Every calculation has these, so they connect nothing.
 _COMMON_NUMBERS = frozenset({"0", "1", "2"})
-_INCIDENTAL = re.compile(r"[\s$.,:;!]+")
+# What a repeat may differ in: layout, and punctuation that is no part of a number or a factorial.
+_INCIDENTAL = re.compile(
+    r"\$|[.](?!\d)|[,:;](?:(?<!\d.)|(?! ?\d))| (?:(?<!\d )|(?!\d))|!(?<![\d)!]!)(?<!\b[a-z]!)(?!=)"
+)
 _ENGLISH = re.compile(r"\b(?:the|and|what|how|which|with|that|find)\b", re.IGNORECASE)
 _LEAST_SHARE_OF_MATHEMATICS = 1 / 3
 _LEAST_SHARE_OF_WORDS = 0.6

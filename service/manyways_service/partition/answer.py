@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+from manyways.concurrency import gather_or_cancel
 from manyways_service.notation.reading import read
 from manyways_service.notation.spelling import respell
 from manyways_service.notation.tree import is_variable, variables, written_form
@@ -15,13 +16,14 @@ class Answer(Partitioner):
     name: ClassVar[str] = "answer"
 
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
-        forms: dict[str, str] = {}
-        for answer in {rollout.answer for rollout in group.rollouts if rollout.answer is not None}:
+        async def form(answer: str) -> tuple[str, str]:
             try:
-                forms[answer] = await runtime.remembered(_form, answer)
+                return answer, await runtime.remembered(_form, answer)
             except (OverBudget, CallFailed):
-                forms[answer] = f"text:{answer}"
-        return _partition(group, forms)
+                return answer, f"text:{answer}"
+
+        answers = {rollout.answer for rollout in group.rollouts if rollout.answer is not None}
+        return _partition(group, dict(await gather_or_cancel(map(form, answers))))
 
 
 def _partition(group: Candidates, forms: dict[str, str]) -> Partition:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.sparse.csgraph import connected_components
 
@@ -20,6 +20,10 @@ class Candidates:
     """Unit rows; present if `needs_embeddings` asked for them."""
     embeddings_are_supplied: bool = False
     """If so, they cannot be compared with any from our own encoder."""
+
+    def only(self, places: list[int]) -> "Candidates":
+        embeddings = None if self.embeddings is None else self.embeddings[places]
+        return replace(self, rollouts=[self.rollouts[at] for at in places], embeddings=embeddings)
 
 
 @dataclass(frozen=True)

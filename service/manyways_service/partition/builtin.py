@@ -1,16 +1,17 @@
+import functools
 from collections.abc import Sequence
 from typing import ClassVar
 
 from manyways.concurrency import gather_or_cancel
 from manyways_service.calibration import Calibration, PairModel
-from manyways_service.lots import lots
 from manyways_service.partition.base import Candidates, Partition, Partitioner
 from manyways_service.partition.evidence import Evidence, add_meaning
 from manyways_service.partition.names import name_clusters
-from manyways_service.records import Runtime
+from manyways_service.records import OverBudget, Runtime
+from manyways_service.workers.batches import read_each
 
 # About 20 ms of a reader's time. A trip for each small group would cost as much as clustering it.
-_LOT_CHARACTERS = 2**14
+_CHARACTERS_A_TRIP = 2**14
 
 
 class Builtin(Partitioner):
@@ -19,31 +20,31 @@ class Builtin(Partitioner):
     name: ClassVar[str] = "builtin"
 
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
-        (found,) = await _partition_lot([group], runtime)
+        (found,) = await self.partition_all([group], runtime)
+        if found is None:
+            raise OverBudget
         return found
 
-    async def partition_all(self, groups: Sequence[Candidates], runtime: Runtime) -> list[Partition]:
-        parts = (_partition_lot(part, runtime) for part in lots(groups, _size, _LOT_CHARACTERS))
-        return [found for part in await gather_or_cancel(parts) for found in part]
+    async def partition_all(self, groups: Sequence[Candidates], runtime: Runtime) -> list[Partition | None]:
+        """None for a group that ran past its budget."""
+
+        async def completed(group: Candidates, found: Partition | Evidence | None) -> Partition | None:
+            if not isinstance(found, Evidence):
+                return found
+            await add_meaning(found, group, runtime)
+            try:
+                return await runtime.read(clustered, group, found, runtime.calibration.kinds[found.kind])
+            except OverBudget:
+                return None
+
+        from_text = functools.partial(_from_text_alone, calibration=runtime.calibration)
+        so_far = await read_each(from_text, groups, _size, _CHARACTERS_A_TRIP, runtime)
+        return await gather_or_cancel(map(completed, groups, so_far))
 
 
 def _size(group: Candidates) -> int:
-    return len(group.prompt) + sum(len(rollout.substance) + 200 for rollout in group.rollouts)
-
-
-async def _partition_lot(groups: list[Candidates], runtime: Runtime) -> list[Partition]:
-    async def completed(group: Candidates, found: Partition | Evidence) -> Partition:
-        if isinstance(found, Partition):
-            return found
-        await add_meaning(found, group, runtime)
-        return await runtime.read(clustered, group, found, runtime.calibration.kinds[found.kind])
-
-    so_far = await runtime.read(_each_from_text_alone, groups, runtime.calibration)
-    return await gather_or_cancel(map(completed, groups, so_far))
-
-
-def _each_from_text_alone(groups: list[Candidates], calibration: Calibration) -> list[Partition | Evidence]:
-    return [_from_text_alone(group, calibration) for group in groups]
+    own = sum(len(rollout.substance) + 200 for rollout in group.rollouts)
+    return len(group.prompt) + own + len(group.rollouts) ** 2
 
 
 def _from_text_alone(group: Candidates, calibration: Calibration) -> Partition | Evidence:

@@ -142,14 +142,14 @@ class Evidence:
         if len(set(labels)) == 1:
             return [None] * len(labels)
         own_labels, differences = np.array([labels[at] for at in self.compared]), self.differences(model)
+        clusters = list(dict.fromkeys(own_labels))
+        members = np.equal.outer(clusters, own_labels)
+        shares = members / members.sum(axis=1, keepdims=True)
+        between = shares @ differences @ shares.T
+        np.fill_diagonal(between, np.inf)
         texts = {}
-        for label in set(labels):
-            blocks = [
-                np.ix_(own_labels == label, own_labels == other)
-                for other in dict.fromkeys(own_labels)
-                if other != label
-            ]
-            nearest = min(blocks, key=lambda block: differences[block].mean())
+        for label, own, other in zip(clusters, members, members[between.argmin(axis=1)], strict=True):
+            nearest = np.ix_(own, other)
             likeness = ", ".join(
                 f"{name} {self.signals[name][nearest].mean():.2f}"
                 for name, used in model.weights.items()

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 
 from manyways.wire.reply import Verdict
 from manyways.wire.request import Group
-from manyways_service.extract import reference_answer
+from manyways_service.extract import reference_answers
 from manyways_service.methods.rounding import without_rounding_noise
 from manyways_service.records import ComponentFailed, Runtime
 from manyways_service.verify import BadReference, Problem, Verification, Verifier
@@ -39,6 +39,9 @@ async def judge(
         runs = group.correct is None or group.base_rewards is None
     try:
         found = await verifier.verify(problem, runtime) if runs else Verification()
+        if found.verdicts is not None:
+            pairs = zip(problem.rollouts, found.verdicts, strict=True)
+            found = replace(found, verdicts=["timeout" if r.over_budget else own for r, own in pairs])
         rewards = supplied or found.base_rewards
         if group.correct is not None:
             correct = group.correct
@@ -91,8 +94,9 @@ async def wrong_in_history(
 _CONSEQUENCE = "The group's rewards and advantages are 0."
 
 
-def references_of(group: Group) -> list[str]:
+def references_of(group: Group, prompt: str) -> list[str]:
     if group.reference is None:
         return []
     given = group.reference if isinstance(group.reference, list) else [group.reference]
-    return [reference_answer(item) if isinstance(item, str) else f"{Decimal(repr(item)):f}" for item in given]
+    texts = [item if isinstance(item, str) else f"{Decimal(repr(item)):f}" for item in given]
+    return [answer for text in texts for answer in reference_answers(text, prompt)]

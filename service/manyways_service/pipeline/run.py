@@ -7,15 +7,17 @@ from itertools import islice
 
 from manyways.concurrency import gather_or_cancel
 from manyways.wire.chat import characters
-from manyways.wire.reply import ScoredGroup, ScoreReply
+from manyways.wire.reply import ScoredGroup, ScoreReply, Withheld
 from manyways.wire.request import Group, ScoreRequest
 from manyways_service.engine import Engine
 from manyways_service.lots import lots
 from manyways_service.partition import Builtin, Partitioner
+from manyways_service.pipeline.overruns import without_slow_responses
 from manyways_service.pipeline.plan import Plan, make_plan
 from manyways_service.pipeline.work import GroupWork
 from manyways_service.reading import read_all
-from manyways_service.soundness import reasons_to_withhold
+from manyways_service.records import OverBudget
+from manyways_service.soundness import Submission, reasons_to_withhold
 from manyways_service.turns import begin_request
 
 # A request goes through in slices, which bounds its memory. Even an empty response counts for something.
@@ -67,15 +69,13 @@ async def _score_slice(
         await _partition([work for work in works if work.needs_partition], plan.partitioner, engine)
     with timing("soundness"):
         if plan.checks_soundness:
-            submissions = await engine.keep_books(lambda: [work.for_soundness() for work in works])
-            for work, reasons in zip(works, await reasons_to_withhold(submissions, engine), strict=True):
-                work.take_withheld(reasons)
+            await _check_soundness(works, engine)
     with timing("method"):
         return await engine.keep_books(lambda: [work.score() for work in works])
 
 
 async def extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
-    works = await engine.keep_books(lambda: [GroupWork(plan, index) for index in indices])
+    works = await engine.keep_books(lambda: [GroupWork(plan, index, engine.formats) for index in indices])
     rollouts = iter(await read_all([item for work in works for item in work.unread], engine))
     for work in works:
         work.take_rollouts(list(islice(rollouts, len(work.unread))))
@@ -96,12 +96,47 @@ async def _embed(works: list[GroupWork], engine: Engine) -> None:
 
 
 async def _partition(works: list[GroupWork], partitioner: Partitioner, engine: Engine) -> None:
+    async def after_overrun(work: GroupWork) -> None:
+        await without_slow_responses(
+            work,
+            lambda: work.partition(engine),
+            lambda places: partitioner.partition(work.candidates.only(places), engine),
+        )
+
+    async def by_itself(work: GroupWork) -> None:
+        try:
+            await work.partition(engine)
+        except OverBudget:
+            await after_overrun(work)
+
     if type(partitioner) is not Builtin:  # The others may fail, and each group then falls back by itself.
-        await gather_or_cancel(work.partition(engine) for work in works)
+        await gather_or_cancel(map(by_itself, works))
         return
     groups = await engine.keep_books(lambda: [work.candidates for work in works])
     for work, found in zip(works, await partitioner.partition_all(groups, engine), strict=True):
         work.take_partition(found)
+    await gather_or_cancel(after_overrun(work) for work in works if work.needs_partition)
+
+
+async def _check_soundness(works: list[GroupWork], engine: Engine) -> None:
+    async def checked(submission: Submission) -> list[Withheld | None]:
+        (reasons,) = await reasons_to_withhold([submission], engine)
+        if reasons is None:
+            raise OverBudget
+        return reasons
+
+    async def after_overrun(work: GroupWork) -> None:
+        async def stage() -> None:
+            work.take_withheld(await checked(work.for_soundness()))
+
+        await without_slow_responses(work, stage, lambda places: checked(work.for_soundness().only(places)))
+
+    submissions = await engine.keep_books(lambda: [work.for_soundness() for work in works])
+    found = list(zip(works, await reasons_to_withhold(submissions, engine), strict=True))
+    for work, reasons in found:
+        if reasons is not None:
+            work.take_withheld(reasons)
+    await gather_or_cancel(after_overrun(work) for work, reasons in found if reasons is None)
 
 
 def _size(group: Group) -> int:

@@ -7,7 +7,6 @@ import numpy as np
 
 from manyways.wire.request import Group
 from manyways_service.methods import Method, Outcomes, Scores
-from manyways_service.notation.formulas import formulas
 from manyways_service.partition import Candidates
 from manyways_service.pipeline.judgement import Judgement
 
@@ -37,7 +36,7 @@ def shaped(
         correct=np.array(judgement.correct or [True] * len(kept))[kept],
         clusters=None if clusters is None else np.array(clusters, dtype=np.int64),
         embeddings=candidates.embeddings,
-        formulas=[formulas(r.substance) for r in candidates.rollouts] if "formulas" in method.needs else None,
+        formulas=[r.formulas for r in candidates.rollouts] if "formulas" in method.needs else None,
         withheld=np.array(withheld, dtype=bool),
         extra_rewards=np.sum(extras, axis=0)[kept] if extras else 0.0,
     )

@@ -9,13 +9,13 @@ import numpy as np
 
 from manyways.wire.reply import ScoredGroup, Withheld
 from manyways.wire.runaway import cut_runaways
-from manyways_service.extract import leaves_thinking_open, prompt_turns
+from manyways_service.extract import Formats, leaves_thinking_open, marks_of, prompt_turns
 from manyways_service.partition import Builtin, Candidates, NoPartition, Partition
 from manyways_service.pipeline.judgement import Judgement, judge, references_of, wrong_in_history
 from manyways_service.pipeline.plan import Plan
 from manyways_service.pipeline.shaping import shaped
 from manyways_service.reading import Unread
-from manyways_service.records import ComponentFailed, Embedded, Floats, Rollout, Runtime
+from manyways_service.records import OVER_BUDGET, ComponentFailed, Embedded, Floats, Rollout, Runtime
 from manyways_service.soundness import Submission
 from manyways_service.stats import group_stats
 from manyways_service.vectors import unit_rows
@@ -25,17 +25,19 @@ from manyways_service.verify import Problem
 class GroupWork:
     """Its plain methods block, and belong on a thread."""
 
-    def __init__(self, plan: Plan, index: int) -> None:
+    def __init__(self, plan: Plan, index: int, formats: Formats) -> None:
         self._plan = plan
         self._verifier = plan.group_verifiers[index]
         self._group, self._warnings = cut_runaways(plan.request.groups[index])
         group = self._group
         self._size = len(group.responses)
-        messages, thinking = prompt_turns(group.prompt), leaves_thinking_open(group.prompt)
+        marks = marks_of(formats)
+        messages, thinking = prompt_turns(group.prompt, marks), leaves_thinking_open(group.prompt, marks)
         prompt = "\n".join(text for _, text in messages)
         reduce = plan.request.reduce and (plan.reads_substance or plan.checks_soundness)
+        wanted = reduce, plan.checks_soundness, "formulas" in plan.method.needs
         self.unread = [
-            Unread(response, prompt, thinking, bool(truncated), reduce, plan.checks_soundness)
+            Unread(response, prompt, thinking, bool(truncated), formats, *wanted)
             for response, truncated in zip_longest(
                 [*group.responses, *(group.history or ())], group.truncated or ()
             )
@@ -45,7 +47,7 @@ class GroupWork:
         self._compared = [*self._kept, *(True for _ in group.history or ())]
         self._rollouts: list[Rollout] = []
         self._embeddings = None if group.embeddings is None else unit_rows(group.embeddings)
-        self._problem = Problem(prompt, references_of(group), (), messages)
+        self._problem = Problem(prompt, references_of(group, prompt), (), messages)
         self._judgement: Judgement | None = None
         self._wrong_in_history: list[bool] = []
         self._withheld: list[Withheld | None] = [None] * sum(self._compared)
@@ -57,10 +59,13 @@ class GroupWork:
         self._problem = replace(self._problem, rollouts=own)
         if self.unread[0].starts_thinking and not any(rollout.reply for rollout in own):
             self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
-        if any(rollout.reply.count("oxed{") > rollout.reply.count("boxed{") for rollout in own):
-            self._warnings.append(
-                "A response has 'oxed{' with no b before it: was a backslash left unescaped?"
-            )
+        self._warnings += dict.fromkeys(rollout.warning for rollout in own if rollout.warning)
+
+    def set_aside(self, candidates: Iterable[int]) -> None:
+        """Their verdicts stand, but no later stage reads their text."""
+        places = list(compress(range(len(self._rollouts)), self._compared))
+        for at in candidates:
+            self._rollouts[places[at]] = OVER_BUDGET
 
     @property
     def candidates(self) -> Candidates:
@@ -94,8 +99,11 @@ class GroupWork:
         self._embeddings = unit_rows([item.vector for item in embedded])
         for index, item in enumerate(embedded):
             if item.cut:
-                at = f"responses[{index}]" if index < self._size else f"history[{index - self._size}]"
+                at = self._field(index)
                 self._warnings.append(f"{at} runs past max_text_tokens: its end was cut from its embedding.")
+
+    def _field(self, index: int) -> str:
+        return f"responses[{index}]" if index < self._size else f"history[{index - self._size}]"
 
     @property
     def needs_partition(self) -> bool:
@@ -111,7 +119,7 @@ class GroupWork:
             self._warnings.append(f"The partitioner {name!r} failed: {cause}. These clusters are builtin's.")
             self._partition = await Builtin().partition(self.candidates, runtime)
 
-    def take_partition(self, partition: Partition) -> None:
+    def take_partition(self, partition: Partition | None) -> None:
         self._partition = partition
 
     def for_soundness(self) -> Submission:
@@ -135,6 +143,11 @@ class GroupWork:
         collapsed = method.is_collapsed(np.array(own_clusters)) if own_clusters else None
         correct = list(compress(judgement.correct or (), self._kept)) or None
         evidence = partition.evidence if partition and "evidence" in self._plan.request.include else None
+        overruns = [
+            f"{self._field(index)} took more than text_seconds to read, and its text was left out."
+            for index, rollout in enumerate(self._rollouts)
+            if rollout.over_budget
+        ]
         return ScoredGroup(
             id=self._group.id,
             correct=[None] * self._size if judgement.correct is None else list(judgement.correct),
@@ -150,7 +163,7 @@ class GroupWork:
             weights=self._column(scores.weights, 1),
             advantages=self._column(scores.advantages, 0),
             entropy_weights=self._column(scores.entropy_weights, 0),
-            warnings=[*self._warnings, *judgement.warnings, *scores.warnings],
+            warnings=[*self._warnings, *overruns, *judgement.warnings, *scores.warnings],
             degraded=self._degraded or judgement.degraded,
             stats=group_stats(correct, own_clusters, collapsed),
             evidence=self._spread(evidence) if evidence else None,

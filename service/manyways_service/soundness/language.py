@@ -10,6 +10,7 @@ from typing import Any
 
 from manyways_service.soundness.code import without_code
 from manyways_service.soundness.word_order import english
+from manyways_service.workers.clock import off_the_clock
 
 ENGLISH = "en"
 
@@ -104,6 +105,7 @@ def _identified(phrase: str) -> _Guess | None:
 
 @functools.cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    with off_the_clock():
+        from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

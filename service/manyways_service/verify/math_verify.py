@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from manyways.concurrency import gather_or_cancel
 from manyways.wire.reply import Verdict
 from manyways.wire.validation import FieldProblem
 from manyways_service.records import OverBudget, Runtime
@@ -34,13 +35,17 @@ class MathVerify(Verifier):
         if not references:
             raise BadReference(f"Math-Verify cannot parse the reference {problem.references[0][:60]!r}.")
         replies = ["" if rollout.cut_off else rollout.reply for rollout in problem.rollouts]
-        found: dict[str, tuple[Verdict, str | None]] = {"": ("no_answer", None)}
-        for reply in replies:
-            if reply not in found:
-                try:
-                    found[reply] = await runtime.isolated(_verdict, reply, references, self.seconds)
-                except OverBudget:
-                    found[reply] = "timeout", None
+
+        async def judged(reply: str) -> tuple[Verdict, str | None]:
+            if not reply:
+                return "no_answer", None
+            try:
+                return await runtime.isolated(_verdict, reply, references, self.seconds)
+            except OverBudget:
+                return "timeout", None
+
+        distinct = list(dict.fromkeys(replies))
+        found = dict(zip(distinct, await gather_or_cancel(map(judged, distinct)), strict=True))
         return Verification([found[reply][0] for reply in replies], answers=[found[r][1] for r in replies])
 
 

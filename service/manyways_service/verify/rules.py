@@ -6,6 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from manyways.concurrency import gather_or_cancel
 from manyways.wire.reply import Verdict
 from manyways_service.records import CallFailed, OverBudget, Rollout, Runtime
 from manyways_service.verify.base import BadReference, Problem, Verification, Verifier
@@ -15,6 +16,17 @@ logger = logging.getLogger(__name__)
 MAX_REFERENCE_CHARACTERS = 2000
 
 _ESCAPED_BY_ACCIDENT = re.compile(r"[\x07\x08\x0b\x0c]|\t(?:ext|imes|heta|an|frac)|\right")
+_WRAPPING = re.compile(r"\\(?:text\w*|mathrm)|[{}$]")
+# "Na" is sodium, and "None" can be an answer.
+_MISSING = re.compile(
+    r"nan|NaN|NAN|NaT|null|NULL|NA|<NA>|(?i:#?n/a|n\.a)|#(?:VALUE!|REF!|DIV/0!|NAME\?|NUM!)"
+)
+_PLACEHOLDER = re.compile(
+    r"proofs?|proof (?:problem|omitted|required)|q\.?e\.?d|notfound|tbd|todo|omitted"
+    r"|(?:no answer|answer not) (?:given|provided|available)|see (?:the )?(?:solution|proof|explanation)s?"
+    r"|(?:见|详见)(?:解析|解答|证明)|证明(?:见解析|略)?|略",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -38,8 +50,11 @@ def basic_fault(reference: str) -> str | None:
         return f"is over {MAX_REFERENCE_CHARACTERS} characters long: give the final answer alone"
     if _ESCAPED_BY_ACCIDENT.search(reference):
         return "has a control character in it, perhaps from a LaTeX backslash left unescaped"
-    if reference.strip() in ("nan", "NaN", "NAN", "null", "NULL", "N/A", "n/a"):
+    written = _WRAPPING.sub("", reference).strip(" \t\r\n.。")
+    if _MISSING.fullmatch(written):
         return "looks like a missing value"
+    if _PLACEHOLDER.fullmatch(written):
+        return "stands in for an answer that the data set does not give, as for a proof"
     return None if reference.strip() else "is empty"
 
 
@@ -64,20 +79,26 @@ class RuleVerifier(Verifier):
             None if self.strict and rollout.marker != "box" else self.attempt(rollout, problem.prompt)
             for rollout in problem.rollouts
         ]
-        verdicts: dict[Attempt | None, Verdict] = {None: "no_answer"}
-        for attempt in attempts:
-            if attempt is not None and attempt not in verdicts:
-                try:
-                    is_right = await self.accepts(attempt, problem.references, runtime)
-                    verdicts[attempt] = "correct" if is_right else "wrong"
-                except OverBudget:
-                    verdicts[attempt] = "timeout"
-                except CallFailed:  # No text that a policy writes may stop its training.
-                    logger.exception("The verifier %r failed on an answer", self.name)
-                    verdicts[attempt] = "timeout"
-                    warnings.append(
-                        f"responses[{attempts.index(attempt)}] met a bug in the verifier, and is unchecked."
-                    )
+        has_a_bug: list[Attempt] = []
+
+        async def judged(attempt: Attempt | None) -> Verdict:
+            if attempt is None:
+                return "no_answer"
+            try:
+                return "correct" if await self.accepts(attempt, problem.references, runtime) else "wrong"
+            except OverBudget:
+                return "timeout"
+            except CallFailed:  # No text that a policy writes may stop its training.
+                logger.exception("The verifier %r failed on an answer", self.name)
+                has_a_bug.append(attempt)
+                return "timeout"
+
+        distinct = list(dict.fromkeys(attempts))
+        verdicts = dict(zip(distinct, await gather_or_cancel(map(judged, distinct)), strict=True))
+        warnings += [
+            f"responses[{at}] met a bug in the verifier, and is unchecked."
+            for at in sorted(map(attempts.index, has_a_bug))
+        ]
         return Verification([verdicts[attempt] for attempt in attempts], warnings=warnings)
 
     async def _with_usable_references(self, problem: Problem, runtime: Runtime) -> tuple[Problem, list[str]]:

@@ -12,6 +12,7 @@ import traceback
 from typing import Any, BinaryIO, Literal
 
 from manyways_service.records import OverBudget
+from manyways_service.workers.clock import interrupt, reading_budget
 
 LENGTH = struct.Struct("!Q")
 
@@ -38,7 +39,7 @@ def _call(request: bytes, cpu_seconds: float) -> tuple[Status, Any]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _serve(requests: BinaryIO, replies: BinaryIO, cpu_seconds: float) -> None:
+def _serve(requests: BinaryIO, replies: BinaryIO, cpu_seconds: float, grows: bool) -> None:
     reply: tuple[Status, Any] = ("returned", None)  # The first one says that we are ready.
     while True:
         replies.write(frame(reply))
@@ -46,19 +47,21 @@ def _serve(requests: BinaryIO, replies: BinaryIO, cpu_seconds: float) -> None:
         header = requests.read(LENGTH.size)
         if len(header) < LENGTH.size:
             return
-        reply = _call(requests.read(LENGTH.unpack(header)[0]), cpu_seconds)
+        request = requests.read(LENGTH.unpack(header)[0])
+        reply = _call(request, reading_budget(cpu_seconds, len(request)) if grows else cpu_seconds)
 
 
-def main(cpu_seconds: str, memory_bytes: str, warm_up: str) -> None:
+def main(cpu_seconds: str, grows: str, memory_bytes: str, warm_up: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not land among the replies.
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.signal(signal.SIGVTALRM, interrupt)
     pkgutil.resolve_name(warm_up)()
     if limit := int(memory_bytes):
         with contextlib.suppress(ValueError, OSError):  # macOS does not support this limit.
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
     with contextlib.suppress(BrokenPipeError), replies:
-        _serve(sys.stdin.buffer, replies, float(cpu_seconds))
+        _serve(sys.stdin.buffer, replies, float(cpu_seconds), grows == "True")
 
 
 if __name__ == "__main__":

@@ -20,23 +20,33 @@ from manyways.errors import Unavailable
 from manyways_service.records import Arguments, CallFailed, OverBudget, Result
 from manyways_service.turns import Slots
 from manyways_service.workers import child
+from manyways_service.workers.clock import reading_budget
 
 logger = logging.getLogger(__name__)
 
 _START_SECONDS = 120
 # A CPU timer never fires in a worker that is stopped or blocked.
 _STALL_SECONDS = 30
-_SLOWEST_BYTES_A_SECOND = 50_000
 # How big-number code dies when it runs out of stack or memory.
 _CRASHES = (-signal.SIGSEGV, -signal.SIGABRT)
 
 
 class WorkerPool:
-    def __init__(self, size: int, cpu_seconds: float, memory_bytes: int, warm_up: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        size: int,
+        cpu_seconds: float,
+        memory_bytes: int,
+        warm_up: Callable[[], None],
+        grows_with_size: bool = False,
+    ) -> None:
         """`warm_up` runs once in each worker, so that imports count against no budget. 0 is no limit."""
         self._size = size
-        self._stall_seconds = _STALL_SECONDS + 10 * cpu_seconds
-        self._arguments = [str(cpu_seconds), str(memory_bytes), f"{warm_up.__module__}:{warm_up.__name__}"]
+        self._cpu_seconds = cpu_seconds
+        self._arguments = [
+            *map(str, (cpu_seconds, grows_with_size, memory_bytes)),
+            f"{warm_up.__module__}:{warm_up.__name__}",
+        ]
         self._slots = Slots(2 * size)  # Each worker's next call stands ready.
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
         self._ready: set[Process] = set()
@@ -98,7 +108,7 @@ class WorkerPool:
         """The worker's reply, or None if it has ended."""
         assert worker.stdin
         try:
-            async with asyncio.timeout(self._stall_seconds + len(request) / _SLOWEST_BYTES_A_SECOND):
+            async with asyncio.timeout(_STALL_SECONDS + 10 * reading_budget(self._cpu_seconds, len(request))):
                 worker.stdin.write(request)
                 reply = await _receive(worker)
         except asyncio.IncompleteReadError:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from manyways_service.methods import Method, Scores
-from manyways_service.partition import Partitioner
+from manyways_service.partition import Builtin, Partitioner
 from manyways_service.records import ComponentFailed
 from manyways_service.verify import Verification, Verifier
 from manyways_service.verify.math.verifier import Math
@@ -16,6 +16,19 @@ class DownPartitioner(Partitioner):
 
     async def partition(self, group, runtime):
         raise ComponentFailed("the judge is down")
+
+
+class Sticky(Partitioner):
+    name = "sticky"
+
+    async def partition(self, group, runtime):
+        await runtime.read(spin_if_stuck, [rollout.reply for rollout in group.rollouts])
+        return await Builtin().partition(group, runtime)
+
+
+def spin_if_stuck(texts):
+    while any("STUCK" in text for text in texts):
+        pass
 
 
 class DownVerifier(Verifier):

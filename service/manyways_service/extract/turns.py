@@ -1,0 +1,154 @@
+"""Separating what a response replies from what it thinks, and from what tools and users say in it."""
+
+import re
+from dataclasses import dataclass
+
+from manyways.wire.chat import Chat, as_messages, policy_messages
+from manyways_service.extract.cleaning import clean
+from manyways_service.extract.marks import Found, Marks
+from manyways_service.records import PromptTurns
+
+_TURN_START = re.compile(r"(?:\A|[\n>\]]|assistant:?) *\Z", re.IGNORECASE)
+_FEEDBACK = re.compile(
+    r"\b(?:incorrect|wrong|not (?:right|correct)|again|are you sure|feedback|observation|error|continue)\b",
+    re.IGNORECASE,
+)
+_LONGEST_FEEDBACK = 2000
+
+
+@dataclass(frozen=True)
+class Turns:
+    everything: str
+    reply: str
+    last_turn: str
+    """Of a reply in which tool calls or other turns are written out: what follows them all."""
+    unfinished: bool
+    """It ends inside a think tag."""
+    runs_on: bool
+    """It went on to write a user's turn, which was left out with all that follows."""
+
+
+def prompt_turns(prompt: Chat, marks: Marks) -> PromptTurns:
+    # A message's role defaults to `assistant`, which suits only responses.
+    return tuple(
+        (m.role if "role" in m.model_fields_set else "user", marks.without_ignored(clean(m.text)))
+        for m in as_messages(prompt)
+    )
+
+
+def leaves_thinking_open(prompt: Chat, marks: Marks) -> bool:
+    """Whether the prompt opens a think tag, as chat templates do, rather than merely mentions one."""
+    text = "".join(m.text for m in policy_messages(as_messages(prompt)[-1:]))
+    last, position = None, 0
+    while mark := marks.next(text, position):
+        position = mark.end
+        if mark.role in ("opens_thinking", "closes_thinking", "user_turn"):
+            last = mark
+    if last is None or last.role != "opens_thinking":
+        return False
+    return not marks.without_ignored(text[last.end :]).strip() or _starts_a_line(text, last)
+
+
+def read_turns(response: Chat, starts_thinking: bool, marks: Marks) -> Turns:
+    everything: list[str] = []
+    message = _Message("", starts_thinking, marks)
+    messages = (
+        [("", response)]
+        if isinstance(response, str)
+        else [(m.thinking, m.text) for m in policy_messages(response)]
+    )
+    for thought, written in messages:
+        # A server that fills `reasoning_content` has taken the tags out of `content`.
+        message = _Message(clean(written), message.thinking and not thought, marks)
+        everything += [marks.without_ignored(clean(thought)), "".join(message.everything)]
+    reply = "".join(message.reply)
+    parts = "\n".join(everything), reply, "".join(message.reply[message.last_turn :])
+    whole, reply, last_turn = (marks.with_our_answer_tags(part, reply).strip() for part in parts)
+    return Turns(whole, reply, last_turn, message.thinking, message.runs_on)
+
+
+class _Message:
+    """One pass over the marks in a message's text."""
+
+    def __init__(self, text: str, thinking: bool, marks: Marks) -> None:
+        self._text, self._marks = text, marks
+        self.thinking = thinking
+        self.everything: list[str] = []
+        self.reply: list[str] = []
+        self.last_turn = 0
+        """Where it starts in `reply`."""
+        self.runs_on = False
+        self._has_spoken = self._awaits_a_tool = False
+        position = 0
+        while position < len(text) and (mark := marks.next(text, position)):
+            self._add(text[position : mark.start])
+            position = self._follow(mark)
+        self._add(text[position:])
+
+    def _add(self, text: str, in_reply: bool = True) -> None:
+        text = self._marks.without_ignored(text)
+        self.everything.append(text)
+        if in_reply and not self.thinking:
+            self.reply.append(text)
+        if in_reply and text.strip():
+            self._has_spoken, self._awaits_a_tool = True, False
+
+    def _follow(self, mark: Found) -> int:
+        """Returns where the model's own text goes on."""
+        match mark.role:
+            case "opens_thinking" | "closes_thinking":
+                if mark.role == "closes_thinking" and not self.thinking:
+                    self.reply, self.last_turn = [], 0  # The opening tag was in a prompt that we did not see.
+                self.thinking = mark.role == "opens_thinking"
+                self._add("\n")
+            case "opens_box":
+                self._add(r"\boxed{")
+            case "closes_box":
+                self._add("}")
+            case "end_of_text" if self._has_spoken:
+                return self._stop(mark)
+            case "user_turn":
+                return self._user_turn(mark)
+            case "tool_call" | "tool_output":
+                return self._tool_text(mark)
+        return mark.end
+
+    def _tool_text(self, mark: Found) -> int:
+        text, opening = self._text, self._text[mark.start : mark.end]
+        limit = _find(text, opening, mark.end, len(text))
+        close = _find(text, mark.closing, mark.end, limit)
+        if self.thinking or (close == limit and not _starts_a_line(text, mark)):  # Such as a mere mention.
+            self._add(opening)
+            return mark.end
+        end = min(close + len(mark.closing), limit)
+        self._add(text[mark.start : end], in_reply=False)
+        self.reply.append("\n")
+        if mark.role == "tool_call":
+            self.last_turn, self._awaits_a_tool = len(self.reply), True
+        return end
+
+    def _user_turn(self, mark: Found) -> int:
+        close = _find(self._text, mark.closing, mark.end, len(self._text))
+        said = self._text[mark.end : close]
+        # Chat templates put a tool's output in a user's turn, and environments their feedback.
+        inner = self._marks.next(said, 0)
+        is_a_tools = self._awaits_a_tool or (inner and inner.role == "tool_output")
+        if self._has_spoken and not is_a_tools and not _FEEDBACK.search(said[:_LONGEST_FEEDBACK]):
+            return self._stop(mark)
+        self._add(said, in_reply=False)
+        self._add("\n")
+        self.last_turn = len(self.reply)
+        return close + len(mark.closing)
+
+    def _stop(self, mark: Found) -> int:
+        self.runs_on = bool(self._marks.without_ignored(self._text[mark.start :]).strip())
+        return len(self._text)
+
+
+def _find(text: str, mark: str, start: int, limit: int) -> int:
+    found = text.find(mark, start, limit)
+    return limit if found < 0 else found
+
+
+def _starts_a_line(text: str, mark: Found) -> bool:
+    return bool(_TURN_START.search(text[max(mark.start - 40, 0) : mark.start]))
