@@ -45,9 +45,15 @@ class Rollout:
     """All that it wrote, a sentence a line, without layout or repeats: what the soundness checks read."""
     formulas: frozenset[str] = frozenset()
     """Those in its substance, if the method needs them."""
+    closing_call: str = ""
+    """If it ends by calling a tool: that turn, with the call. No answer is read from it."""
     over_budget: bool = False
     """Reading it took too long, so its text is left out here."""
     warning: str = ""
+
+    @property
+    def last_words(self) -> str:
+        return self.closing_call or self.reply
 
 
 OVER_BUDGET = Rollout("", None, "", cut_off=True, over_budget=True)

@@ -89,6 +89,21 @@ def test_final_answer(response, answer):
     assert extract(response).answer == answer
 
 
+def test_a_closing_tool_call_is_no_answer_and_yet_no_empty_reply(scorer):
+    searches = "It may be the Danube. <search>Danube</search>"
+    assert extract(f"{searches}<information>A river.</information>").last_words.split() == searches.split()
+    assert extract(f"{searches} Then the Rhine.").last_words == "Then the Rhine."
+    group = {"reference": "Danube", "responses": [searches, "The Danube."]}
+    scored = scorer.score([group], verifier="text").groups[0]
+    assert (scored.verdicts, scored.withheld) == (["no_answer", "correct"], [None, None])
+
+
+def test_in_a_code_block_a_call_is_text_but_an_output_is_still_the_tools():
+    response = "Use this:\n```html\n<search>Find</search>\n```\nIt is new in HTML."
+    assert extract(response).reply == response
+    assert "Danube" not in extract("```<search>river</search><information>Danube</information>```").reply
+
+
 def test_only_a_final_channel_answers():
     thought, reply = {"channel": "analysis", "content": r"\boxed{1}"}, {"channel": "final", "content": "2"}
     responses = Group(responses=[[thought, reply], [thought], {"channel": 7, "content": "3"}]).responses

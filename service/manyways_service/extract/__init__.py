@@ -54,7 +54,15 @@ def extract(
     if reply.count("oxed{") > reply.count("boxed{"):
         warning = _LOST_BACKSLASH
     substance = turns.everything.removesuffix(unasked).rstrip()
-    return Rollout(reply, final.answer, substance, final.marker, final.passage, warning=warning)
+    return Rollout(
+        reply,
+        final.answer,
+        substance,
+        final.marker,
+        final.passage,
+        closing_call=turns.closing_call,
+        warning=warning,
+    )
 
 
 def _in_english(reply: str, marks: Marks) -> str:

@@ -22,6 +22,8 @@ class Turns:
     reply: str
     last_turn: str
     """Of a reply in which tool calls or other turns are written out: what follows them all."""
+    closing_call: str
+    """If it ends by calling a tool: that turn, with the call."""
     unfinished: bool
     """It ends inside a think tag."""
     runs_on: bool
@@ -64,7 +66,9 @@ def read_turns(response: Chat, starts_thinking: bool, marks: Marks) -> Turns:
     reply = "".join(message.reply)
     parts = "\n".join(everything), reply, "".join(message.reply[message.last_turn :])
     whole, reply, last_turn = (marks.with_our_answer_tags(part, reply).strip() for part in parts)
-    return Turns(whole, reply, last_turn, message.thinking, message.runs_on)
+    return Turns(
+        whole, reply, last_turn, "".join(message.closing_call).strip(), message.thinking, message.runs_on
+    )
 
 
 class _Message:
@@ -78,7 +82,8 @@ class _Message:
         self.last_turn = 0
         """Where it starts in `reply`."""
         self.runs_on = False
-        self._has_spoken = self._awaits_a_tool = False
+        self.closing_call: list[str] = []
+        self._has_spoken = self._is_in_code = False
         position = 0
         while position < len(text) and (mark := marks.next(text, position)):
             self._add(text[position : mark.start])
@@ -90,8 +95,9 @@ class _Message:
         self.everything.append(text)
         if in_reply and not self.thinking:
             self.reply.append(text)
+            self._is_in_code ^= text.count("```") % 2 == 1
         if in_reply and text.strip():
-            self._has_spoken, self._awaits_a_tool = True, False
+            self._has_spoken, self.closing_call = True, []
 
     def _follow(self, mark: Found) -> int:
         """Returns where the model's own text goes on."""
@@ -99,6 +105,7 @@ class _Message:
             case "opens_thinking" | "closes_thinking":
                 if mark.role == "closes_thinking" and not self.thinking:
                     self.reply, self.last_turn = [], 0  # The opening tag was in a prompt that we did not see.
+                self._is_in_code = False
                 self.thinking = mark.role == "opens_thinking"
                 self._add("\n")
             case "opens_box":
@@ -107,6 +114,9 @@ class _Message:
                 self._add("}")
             case "end_of_text" if self._has_spoken:
                 return self._stop(mark)
+            # Not a tool's output too, or leaving a code block open would make it the model's own words.
+            case "tool_call" if self._is_in_code:
+                self._add(self._text[mark.start : mark.end])
             case "user_turn":
                 return self._user_turn(mark)
             case "tool_call" | "tool_output":
@@ -124,7 +134,8 @@ class _Message:
         self._add(text[mark.start : end], in_reply=False)
         self.reply.append("\n")
         if mark.role == "tool_call":
-            self.last_turn, self._awaits_a_tool = len(self.reply), True
+            self.closing_call += [*self.reply[self.last_turn :], text[mark.start : end]]
+            self.last_turn = len(self.reply)
         return end
 
     def _user_turn(self, mark: Found) -> int:
@@ -132,8 +143,9 @@ class _Message:
         said = self._text[mark.end : close]
         # Chat templates put a tool's output in a user's turn, and environments their feedback.
         inner = self._marks.next(said, 0)
-        is_a_tools = self._awaits_a_tool or (inner and inner.role == "tool_output")
-        if self._has_spoken and not is_a_tools and not _FEEDBACK.search(said[:_LONGEST_FEEDBACK]):
+        is_a_tools = self.closing_call or (inner and inner.role == "tool_output")
+        goes_on = is_a_tools or self._is_in_code or _FEEDBACK.search(said[:_LONGEST_FEEDBACK])
+        if self._has_spoken and not goes_on:
             return self._stop(mark)
         self._add(said, in_reply=False)
         self._add("\n")

@@ -57,7 +57,7 @@ class GroupWork:
     def take_rollouts(self, rollouts: list[Rollout]) -> None:
         self._rollouts, own = rollouts, tuple(rollouts[: self._size])
         self._problem = replace(self._problem, rollouts=own)
-        if self.unread[0].starts_thinking and not any(rollout.reply for rollout in own):
+        if self.unread[0].starts_thinking and not any(rollout.last_words for rollout in own):
             self._warnings.append("The prompt leaves a think tag open, and no response gets past it.")
         self._warnings += dict.fromkeys(rollout.warning for rollout in own if rollout.warning)
 

@@ -65,12 +65,12 @@ def _reason(finding: Finding, vectors: dict[str, Floats]) -> Withheld | None:
 def _unfinished(rollout: Rollout, group_has_text: bool) -> Finding:
     if rollout.cut_off:
         return "timeout" if rollout.over_budget else "truncated"
-    return "empty" if group_has_text and not rollout.reply else []
+    return "empty" if group_has_text and not rollout.last_words else []
 
 
 def _findings(group: Submission) -> list[Finding]:
     # A caller who supplies every column may send blanks in place of the texts.
-    has_text = any(rollout.reply for rollout in group.rollouts)
+    has_text = any(rollout.last_words for rollout in group.rollouts)
     found = [_unfinished(rollout, has_text) for rollout in group.rollouts]
     wanted = [at for at, is_right in enumerate(group.right) if is_right and has_text and not found[at]]
     if wanted:

@@ -21,10 +21,10 @@ class RewardModel(Verifier):
 
     async def verify(self, problem: Problem, runtime: Runtime) -> Verification:
         finished = [
-            at for at, rollout in enumerate(problem.rollouts) if rollout.reply and not rollout.cut_off
+            at for at, rollout in enumerate(problem.rollouts) if rollout.last_words and not rollout.cut_off
         ]
         scores = await runtime.reward(
-            [Exchange(problem.messages, problem.rollouts[at].reply) for at in finished]
+            [Exchange(problem.messages, problem.rollouts[at].last_words) for at in finished]
         )
         values = [score.logit if self.output == "logit" else score.probability for score in scores]
         # A response with no finished reply earns the least, whatever the model would make of it.
