@@ -72,7 +72,7 @@ class Settings(BaseSettings):
 
     sql_databases: DirectoryPath | None = None
     """A folder of SQLite databases for the sql verifier; the example `shop` alone if not set."""
-    sql_base_seconds: float = Field(default=0.75, ge=0.01, le=30)
+    sql_base_seconds: float = Field(default=0.5, ge=0.01, le=30)
     """CPU time for one query, to which a slow reference and a large database add."""
     sql_seconds: float = Field(default=20.0, ge=0.01, le=30)
     """The most CPU time for one query. A reference gets half."""

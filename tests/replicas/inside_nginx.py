@@ -48,6 +48,7 @@ class Replica(Server):
         super().__init__(*flags, MANYWAYS_API_KEY=KEY)
         self._environment["PYTHONPATH"] = str(GATE_PLUGIN)
         self.http.base_url = f"http://{address}:8000"
+        self.http.headers["Authorization"] = f"Bearer {KEY}"
         self.launch()
 
     def groups(self):

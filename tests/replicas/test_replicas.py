@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.replicas import GATE_PLUGIN, OPTIONS, STEP
-from support.server import program
+from support.server import Server, program
 
 # When the first process of a PID namespace ends, the kernel ends the rest.
 NAMESPACES = ["--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -29,8 +29,17 @@ def isolated(*command):
     ]
 
 
+@pytest.fixture(scope="module")
+def one_servers_reply():
+    """With the replicas' plugin, which is part of the fingerprint."""
+    server = Server()
+    server._environment["PYTHONPATH"] = str(GATE_PLUGIN)
+    with server:
+        return server.post(STEP, **OPTIONS).raise_for_status().content
+
+
 @pytest.mark.parametrize("name", ["nginx", "ray"])
-def test_two_replicas(server, tmp_path, name):
+def test_two_replicas(one_servers_reply, tmp_path, name):
     if name == "nginx":
         program("nginx")
         program("prometheus")
@@ -38,10 +47,10 @@ def test_two_replicas(server, tmp_path, name):
     if trial.returncode:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no user namespaces: {trial.stderr}")
     expected = tmp_path / "expected.json"
-    expected.write_bytes(server.post(STEP, **OPTIONS).raise_for_status().content)
+    expected.write_bytes(one_servers_reply)
     environment = os.environ | {
         "EXPECTED_SCORES": str(expected),
-        "HF_HUB_OFFLINE": "1",  # `server` has fetched the model.
+        "HF_HUB_OFFLINE": "1",  # The one server has fetched the model.
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTHONPATH": str(GATE_PLUGIN),
         "RAY_USAGE_STATS_ENABLED": "0",

@@ -1,6 +1,5 @@
 import subprocess
 
-import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import manyways
@@ -20,8 +19,8 @@ def test_info(server, small_server):
     assert "sesame" not in other.text
 
 
-def test_replicas_with_the_same_model_share_a_fingerprint(server, scorer):
-    assert scorer.score([]).fingerprint == server.post([]).json()["fingerprint"]
+def test_a_reply_has_the_services_fingerprint(server):
+    assert server.post([]).json()["fingerprint"] == server.http.get("/info").json()["fingerprint"]
 
 
 def test_a_retried_group_is_counted_once(server):
@@ -38,18 +37,16 @@ def test_prometheus_accepts_the_metrics(server):
     assert result.returncode == 0, result.stderr
 
 
-@pytest.mark.parametrize("fixture, key", [("server", None), ("small_server", "sesame")])
-def test_the_docs_pages_example_runs_in_a_browser(request, fixture, key):
-    server = request.getfixturevalue(fixture)
+def test_the_docs_page_opens_without_the_key_and_runs_its_example_with_it(small_server):
+    server = small_server
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
         page.goto(f"{server.url}/docs")
-        if key:
-            page.get_by_role("button", name="Authorize").click()
-            page.locator(".auth-container input").fill(key)
-            page.get_by_role("button", name="Apply credentials").click()
-            page.locator(".close-modal").click()
+        page.get_by_role("button", name="Authorize").click()
+        page.locator(".auth-container input").fill("sesame")
+        page.get_by_role("button", name="Apply credentials").click()
+        page.locator(".close-modal").click()
         page.get_by_text("/score", exact=True).click()
         page.get_by_role("button", name="Try it out").click()
         with page.expect_response(f"{server.url}/score") as reply:

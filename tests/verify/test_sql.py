@@ -300,7 +300,7 @@ def test_a_query_can_only_read(own, folder, database):
         f"{ENDLESS} SELECT count(*) FROM n",
         f"{ENDLESS} SELECT i FROM n LIMIT 1001",
         "SELECT zeroblob(1000000000)",
-        "SELECT ltrim(hex(zeroblob(60000)), printf('%.*c', 60000, 'x') || '0')",  # One endless step.
+        "SELECT ltrim(hex(zeroblob(60000)), printf('%.*c', 10000, 'x') || '0')",  # One endless step.
     ],
 )
 def test_a_costly_query_affects_no_other(own, costly):
