@@ -55,6 +55,16 @@ async def test_a_worker_killed_from_outside_changes_no_result(pool):
     assert pool.pids != [survivor]
 
 
+async def test_a_stopped_worker_is_replaced_and_a_slow_one_is_not(pool, monkeypatch):
+    monkeypatch.setattr("manyways_service.workers.pool._STALL_SECONDS", 0.2)
+    [first] = pool.pids
+    runtime = SimpleNamespace(read=pool.run, settings=SimpleNamespace(text_seconds=0.8))
+    assert await read_each(partial(re.findall, "(a+)+b"), ["a" * 60], len, 100, runtime) == [None]
+    assert pool.pids == [first]
+    os.kill(first, signal.SIGSTOP)
+    assert await pool.run(os.getpid) != first
+
+
 async def test_one_crash_is_the_workers_fault_and_two_are_the_calls(pool):
     call = asyncio.create_task(pool.run(time.sleep, 0.5))
     await asyncio.sleep(0.1)

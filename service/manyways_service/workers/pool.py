@@ -16,17 +16,17 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
 from typing import Any, cast
 
+import psutil
+
 from manyways.errors import Unavailable
 from manyways_service.records import Arguments, CallFailed, OverBudget, Result
 from manyways_service.turns import Slots
 from manyways_service.workers import child
-from manyways_service.workers.clock import reading_budget
 
 logger = logging.getLogger(__name__)
 
 _START_SECONDS = 120
-# A CPU timer never fires in a worker that is stopped or blocked.
-_STALL_SECONDS = 30
+_STALL_SECONDS = 20
 # How big-number code dies when it runs out of stack or memory.
 _CRASHES = (-signal.SIGSEGV, -signal.SIGABRT)
 
@@ -42,7 +42,6 @@ class WorkerPool:
     ) -> None:
         """`warm_up` runs once in each worker, so that imports count against no budget. 0 is no limit."""
         self._size = size
-        self._cpu_seconds = cpu_seconds
         self._arguments = [
             *map(str, (cpu_seconds, grows_with_size, memory_bytes)),
             f"{warm_up.__module__}:{warm_up.__name__}",
@@ -107,16 +106,15 @@ class WorkerPool:
     async def _exchange(self, worker: Process, request: bytes) -> tuple[child.Status, Any] | None:
         """The worker's reply, or None if it has ended."""
         assert worker.stdin
+        watchdog = _Watchdog(worker)
         try:
-            async with asyncio.timeout(_STALL_SECONDS + 10 * reading_budget(self._cpu_seconds, len(request))):
-                worker.stdin.write(request)
-                reply = await _receive(worker)
+            worker.stdin.write(request)
+            reply = await _receive(worker)
         except asyncio.IncompleteReadError:
             await worker.wait()
             return None
-        except TimeoutError:
-            await _end(worker)
-            return None
+        finally:
+            watchdog.stop()
         self._idle.put_nowait(worker)
         return reply
 
@@ -149,6 +147,28 @@ class WorkerPool:
         finally:
             self._ready.discard(worker)
             await _end(worker)
+
+
+class _Watchdog:
+    """Kills a worker that is stopped or blocked, where no CPU timer fires. A busy host only slows one."""
+
+    def __init__(self, worker: Process) -> None:
+        self._worker = worker
+        self._check_later(None)
+
+    def stop(self) -> None:
+        self._timer.cancel()
+
+    def _check_later(self, used: float | None) -> None:
+        self._timer = asyncio.get_running_loop().call_later(_STALL_SECONDS, self._check, used)
+
+    def _check(self, used_before: float | None) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError):
+            times = psutil.Process(self._worker.pid).cpu_times()
+            if times.user + times.system == used_before:
+                self._worker.kill()
+            else:
+                self._check_later(times.user + times.system)
 
 
 def _environment() -> dict[str, str]:
