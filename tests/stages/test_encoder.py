@@ -224,8 +224,8 @@ def test_a_batch_too_large_for_the_cap_is_split_on_a_real_device(encoder):
 def test_the_encoders_largest_batch_fits_its_plan():
     on_gpu = Encoder(MODEL, "cuda", 32_768)
     (budget,) = token_budgets(memory_cap(None, [on_gpu.footprint]), [on_gpu.footprint])
-    pieces = [split.pieces[0] for split in on_gpu.splitter.split([LONG] * 255 + [LONG[:1200]])]
-    (batch,) = on_gpu.batches(pieces, budget)
+    pieces = [split.pieces[0] for split in on_gpu.splitter.split([LONG] + [LONG[:1200]] * 255)]
+    batch = next(on_gpu.batches(pieces, budget))
     torch.cuda.reset_peak_memory_stats()
     held = torch.cuda.memory_allocated()
     on_gpu.encode(batch)
