@@ -89,6 +89,11 @@ def test_final_answer(response, answer):
     assert extract(response).answer == answer
 
 
+def test_an_unmarked_answer_stands_before_a_question_like_the_prompts():
+    response = "So there are 36 jars.\n\nQuestion: How many are on 3 shelves?\nAnswer: 15"
+    assert extract(response, "Question: A crate holds 9 jars. And 4?\nAnswer:").answer == "36 jars"
+
+
 def test_a_closing_tool_call_is_no_answer_and_yet_no_empty_reply(scorer):
     searches = "It may be the Danube. <search>Danube</search>"
     assert extract(f"{searches}<information>A river.</information>").last_words.split() == searches.split()

@@ -13,6 +13,7 @@ from manyways_service.extract.commitment import (
     is_doubted,
     leaves_it_open,
 )
+from manyways_service.extract.json_answer import json_answer
 from manyways_service.extract.sentences import sentences
 from manyways_service.extract.surroundings import with_its_mathematics
 from manyways_service.records import Marker
@@ -27,7 +28,7 @@ _PHRASE = re.compile(
     r"|final answers?\*{0,2} ?[:：]|^[#* ]{0,8}final answers?\*{0,2} *$)"
     r"|(?P<label>(?i:^[#* ]{0,8}answers?\*{0,2} ?[:：]))"
     r"|(?:答案(?:(?:应该|应|就)?[是为為]|(?=\*{0,2}[:： ]|[\dA-J$\\]))"
-    r"|(?:故|所以|因此|应)选择?(?=[:： ]*[(（]?[A-J])"
+    r"|(?:故|所以|因此|应|答案)选择?(?=[:： ]*[(（]?[A-J])"
     r"|(?:^|(?<=[。）) ]))答(?=[:：]))\*{0,2}[:：]?)"
     r"|(?i:\banswers?\*{0,2} ?[:：]|^#{1,4} answer *$"
     r"|\b(?:final|most likely) diagnosis(?: is\b|\*{0,2}:))|^A:(?![^\0]{0,600}\n[B-D]:)"
@@ -47,12 +48,8 @@ _LEADING_VALUE = re.compile(r"\$[^$]+\$|\\\(.+?\\\)|\S+")
 _EXPLANATION = re.compile(
     r",? \(?(?:because|since)\b|, not\b|,? which (?!is (?:about |approximately )?[-\d$\\])"
 )
-_JSON_FIELD = re.compile(
-    r"""["'](?i:(?:final[_ ]?)?answer)["'] ?: ?(?:"((?:[^"\\]|\\.)++)"|'([^']++)'|(-?[\d.]++))\s*+"""
-    r"""(?:,\s*+["'][^{}]*+\}|\})?[\s`*.]*+\Z"""
-)
 # In Japanese, Korean and Hindi, "is" comes after the value.
-_FULL_STOP = re.compile(r"(?: ?(?:です|である|입니다|이다|है))?(?<!\.)[.。।]$| ?(?:です|입니다|है)$")
+_FULL_STOP = re.compile(r"(?: ?(?:です|である|입니다|이다|है))?(?<!\.)[.。．।]$| ?(?:です|입니다|है)$")
 _ONLY_A_NUMBER = re.compile(r" (-?\d+)\.?")
 _SUPPOSES = re.compile(r"\b(?:if|with|for|check|otherwise|were|had|using|when)\b[^.!?\n]*\Z", re.IGNORECASE)
 _CALCULATOR = re.compile(r"<<[^<>=\n]{1,200}=[^<>\n]{1,50}>>")
@@ -125,8 +122,8 @@ def _restates(value: str, boxed: str) -> bool:
 
 
 def _in_json(text: str) -> Final | None:
-    field = _JSON_FIELD.search(text[-_WINDOW:])
-    return field and Final((field[1] or field[2] or field[3]).replace("\\\\", "\\"), "phrase")
+    answer = json_answer(text[-_WINDOW:])
+    return None if answer is None else Final(answer, "phrase")
 
 
 def _last_phrase(text: str, only_sure: bool) -> re.Match[str] | None:
@@ -179,7 +176,7 @@ def _unwrapped(answer: str) -> str:
     answer = _FULL_STOP.sub(
         "", _FULL_STOP.sub("", answer.strip(" \t\n`✅✓✔🎉\ufe0f")).removeprefix("**").removesuffix("**")
     )
-    for opening, closing in (("$$", "$$"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]")):
+    for opening, closing in (("$$", "$$"), ("$", "$"), (r"\(", r"\)"), (r"\[", r"\]"), (r"\boxed{", "}")):
         inside = answer[len(opening) : -len(closing)]
         if answer.startswith(opening) and answer.endswith(closing) and closing not in inside:
             return inside.strip()

@@ -5,7 +5,7 @@ import re
 _HAN = r"\u4e00-\u9fff"
 _NUMBER = re.compile(r"-?\d+(?:[./]\d+)?")
 _STATEMENT = re.compile(
-    rf"(?P<subject>(?:[{_HAN}，,：:\d]| (?=[\d{_HAN}]))*?[{_HAN}：:]) ?"
+    rf"(?P<subject>(?:[{_HAN}，,：:\d]|[a-zA-Z](?=[{_HAN}])| (?=[\d{_HAN}]))*?[{_HAN}：:]) ?"
     rf"(?P<value>-?\d+(?:[./]\d+)?[%°]? ?[{_HAN}]{{0,4}})[。.！!]?"
 )
 # Words that deny, bound or doubt the number after them, or change its value.

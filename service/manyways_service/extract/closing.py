@@ -49,7 +49,8 @@ _COPULA = re.compile(
     r"|measures"
     r"|it's)"
     r"|\b(?:gives?|giving|yields?|get|obtain|results? in|(?:adds? up|amounts?|works? out) to"
-    r"|(?:leaves?|leaving|left|ends? up)(?: us| you)? with|(?<=which )(?:leaves|makes))"
+    r"|(?:leaves?|leaving|left|ends? up)(?: us| you)? with"
+    r"|(?:(?<=which )|(?<=[Tt]his )|(?<=That ))(?:leaves|makes)|arrive at|the total to)"
     r"(?: us| you)?(?: an? (?:\w+ ){1,3}of)?)"
     rf"(?: (?:exactly|about|approximately|roughly|therefore|thus|then))?:? {_STARTS_A_VALUE}"
 )

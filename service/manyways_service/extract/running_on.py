@@ -15,13 +15,10 @@ def unasked_question(reply: str, prompt: str, marks: Marks) -> str:
     for label in islice(marks.question.finditer(reply), _MOST_QUESTIONS):
         before, after = reply[: label.start()], reply[label.start() :]
         # Not "Problem: that is negative", nor the steps of a response that asks itself questions.
-        is_an_example = f"{label[1]}:" in prompt or _AN_EXAMPLE.match(after)
+        is_like_the_prompt = f"{label[1]}:" in prompt
         is_a_step = f"{label[1]}:" in before and "answer is" not in before and "boxed" not in before
-        if (
-            is_an_example
-            and not is_a_step
-            and (final := final_answer(before, prompt)).answer
-            and final.marker
-        ):
-            return after
+        if (is_like_the_prompt or _AN_EXAMPLE.match(after)) and not is_a_step:
+            final = final_answer(before, prompt)
+            if final.answer and (final.marker or is_like_the_prompt):
+                return after
     return ""

@@ -18,15 +18,15 @@ _AFTER = re.compile(
     rf"(?:{_SPACE}(?:{_OPERATOR}{_SPACE}{_OPERAND}|(?=\\[sp]|[√π]|\\[dt]?frac){_OPERAND}|{_POWER})"
     # "\boxed{3} - 2 of them are red" has a dash, not a minus.
     rf"|{_SPACE}[-−]{_SPACE}{_OPERAND}(?! [a-z]{{2}})|(?:[.:]|e[-+]?)?\d+| \d+/\d+|!(?= ?(?:\$|\\[)\]]))"
-    r"|(?: ?\+ ?)?[xyzni](?![\w'])|\$(?=/\d))*"
+    r"|,\d{3}\b|(?: ?\+ ?|/)?[xyzni](?![\w'])|\$(?=/\d))*"
 )
 _IN_WORDS = {
     " squared": "^2", " cubed": "^3", " factorial": "!$", " and a half": "+1/2",
-    " plus ": "+", " minus ": "-", " divided by ": "/",
+    " plus ": "+", " minus ": "-", " times ": "*", " divided by ": "/",
 }  # fmt: skip
 _WORDS_AFTER = re.compile(
     r"(?:\$|\\\))?(?:( squared| cubed| factorial)(?! [a-z])|( and a half)"
-    r"|( plus | minus | divided by )(?=\d))"
+    r"|( plus | minus | times | divided by )(?=\d))"
 )
 _SIGN_BEFORE = re.compile(r"(?:(\\pm|±)|(?:^|\bis |= ?)(?:minus|negative) (?:\$|\\\()?) ?\Z")
 _NUMBERED = re.compile(r"(?:^|\n) *\d+\.\Z|\b(?:step|part|case|question|problem|day) \d+ - \Z", re.IGNORECASE)
@@ -44,6 +44,7 @@ _AROUND = [
     (re.compile(rf"(?:\\sqrt|{_NUMBER} ?\^|\\[dt]?frac ?{_GROUP}) ?\{{ ?\Z"), re.compile(r" ?\}")),
     (re.compile(r"\\[dt]?frac ?\{ ?\Z"), re.compile(rf" ?\}} ?{_GROUP}")),
 ]
+_BOXED_NUMBER = re.compile(rf"\\boxed\{{({_NUMBER})\}}(?= ?(?:{_OPERATOR}|-))")
 _GOES_ON = re.compile(rf"{_SPACE}(?:[=≈<>]|\\(?:approx|[lg]eq?|equiv))")
 # Then a box is drawn around the part that was asked for: "8\boxed{321}".
 _ASKS_FOR_A_PART = re.compile(
@@ -56,7 +57,7 @@ _ASKS_FOR_A_PART = re.compile(
 
 def with_its_mathematics(content: str, before: str, after: str, prompt: str) -> str:
     """The expression that a box is part of. One in an equation fills a blank, and stands alone."""
-    before, after = before[-_REACH:], after[:_REACH]
+    before, after = _BOXED_NUMBER.sub(r"\1", before[-_REACH:]), after[:_REACH]
     if words := _WORDS_AFTER.match(after):
         after = _IN_WORDS[words[words.lastindex or 0]] + after[words.end() :]
     left = right = ""

@@ -60,10 +60,7 @@ class OpenRlhfReward(BaseModel):
 
 class _PerSample:
     def __init__(self, verifier: str) -> None:
-        try:
-            self._verifier = json.loads(verifier) if verifier.lstrip().startswith("{") else verifier
-        except (ValueError, RecursionError):
-            raise InvalidRequest("invalid_request", "Should be a name, or valid JSON", "verifier") from None
+        self._verifier = verifier
 
     def _request(self, prompt: Chat, response: str, label: Any) -> dict[str, Any]:
         group = {"prompt": prompt, "responses": [response], "reference": label}
