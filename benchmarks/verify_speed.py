@@ -1,7 +1,8 @@
 """CPU time for `math` beside Math-Verify, and the slowest verdict on answers built to be costly.
 
 Reads hard_math.jsonl and gsm8k.jsonl in DATA/verify, in the format of verify_accuracy.py. Each run is in
-a new process, so caches are cold; imports and one warm-up answer are not timed. Linux only.
+a new process, so caches are cold; imports and one warm-up answer are not timed. sympy's import is, if a row
+needs it. Linux only.
 """
 
 import multiprocessing
@@ -20,6 +21,7 @@ Rows = list[dict[str, Any]]
 
 RUNS = 5
 WARM_UP = {"prompt": "", "reference": r"\frac{z}{2} \text{ cm}", "response": r"\boxed{5z \text{ mm}}"}
+INTEGRAL = {"prompt": "", "reference": r"\int_0^1 x^2 dx", "response": r"\boxed{1/3}"}
 COSTLY = [
     *(
         "7^{7^{7^{7}}}",
@@ -89,6 +91,7 @@ def main() -> None:
             print(
                 f"{path.stem:10} manyways {own:.2f} ms  Math-Verify {other:.2f} ms  ratio {other / own:.1f}"
             )
+    print(f"a worker's first integral: {in_a_new_process(ours, [INTEGRAL]):.2f} s")
     with Scorer(workers=1) as scorer:
         waits = []
         for answer in COSTLY:

@@ -130,13 +130,33 @@ def test_a_whole_solution_can_be_the_reference(scorer, solution):
         ("1/0", "no defined value"),
         ("N/A", "missing value"),
         ("nan", "missing value"),
-        ("\frac{1}{2}", "backslash"),
+        ("\flat + 1", "backslash"),
+        ("SELECT name FROM products", "`sql` verifier"),
+        ("with t as (select 1) select * from t", "`sql` verifier"),
+        ("def f(n):\n    return n + 1", "a program"),
+        ("assert f(1) == 2", "a program"),
+        ('{"inputs": ["1"], "outputs": ["2"]}', "JSON object"),
+        ("![](figure.png)", "a picture"),
+        (r"\blacksquare", "a proof"),
     ],
 )
 def test_an_unreadable_reference_names_its_cause(scorer, reference, cause):
     scored = scorer.score([{"reference": reference, "responses": [r"\boxed{1}"]}]).groups[0]
     assert scored.verdicts == ["bad_reference"]
     assert cause in scored.warnings[0]
+
+
+def test_a_backslash_that_python_took_for_an_escape_is_put_back(scorer):
+    scored = scorer.score([{"reference": "\frac{1}{2}", "responses": [r"\boxed{0.5}", r"\boxed{2}"]}]).groups[
+        0
+    ]
+    assert scored.correct == [True, False]
+    assert "backslash" in scored.warnings[0]
+
+
+@pytest.mark.parametrize("reference", ["Select 3 from the 10", "<", "import duty of 5%", r"\{x : x > 0\}"])
+def test_a_reference_that_only_looks_like_code_is_usable(scorer, reference):
+    assert verdicts(scorer, reference, reference) == ["correct"]
 
 
 def test_a_reference_that_is_compared_as_text_says_so(scorer):

@@ -9,7 +9,7 @@ from typing import Any
 from lark import Lark, LarkError, Token, Transformer
 
 from manyways_service.notation.calls import apply_functions, base_of
-from manyways_service.notation.tree import Node, Unreadable, is_plain_number
+from manyways_service.notation.tree import Node, Unreadable, is_plain_number, variables
 
 MAX_DEPTH = 60
 
@@ -54,12 +54,12 @@ class _Builder(Transformer[Token, Node]):
 
     def based(self, items: list[Token]) -> Node:
         digits, base = re.findall(r"\{(.*?)\}", items[0])
-        if base == "10" and digits.isdecimal():
-            return Node("number", text=digits)
         return Node("based", text=f"{digits.upper().lstrip('0') or '0'}_{base}")
 
     def symbol(self, items: list[Token]) -> Node:
-        return Node("symbol", text=re.sub(r"[{}]", "", items[0]))
+        # An arrow on one letter is a font, as bold is.
+        name = re.sub(r"\\vec(?=\{[a-z]\})|\\hat(?=\{[ijk]\})", "", items[0])
+        return Node("symbol", text=re.sub(r"[{}]", "", name))
 
     def indexed(self, items: list[Any]) -> Node:
         return Node("indexed", (items[1],), str(items[0]))
@@ -110,8 +110,8 @@ class _Builder(Transformer[Token, Node]):
         return Node("product", (items[0], Node("reciprocal", (items[1],))))
 
     def root(self, items: list[Any]) -> Node:
-        index = items[0].partition("[")[2][:-1] if len(items) == 2 else "2"
-        return Node("root", (items[-1], Node("number" if index.isdigit() else "symbol", text=index)))
+        index = parse(items[0].partition("[")[2][:-1]) if len(items) == 2 else Node("number", text="2")
+        return Node("root", (items[-1], index))
 
     def brackets(self, items: list[Any]) -> Node:
         inside: Node = items[1]
@@ -120,16 +120,13 @@ class _Builder(Transformer[Token, Node]):
             return Node("brackets", inside.children, pair)
         if pair not in ("()", "[]"):
             raise Unreadable("its brackets do not match")
-        return Node("parentheses", (inside,))
+        return Node("floor" if pair == "[]" and _is_an_integer_part(inside) else "parentheses", (inside,))
 
     def set(self, items: list[Node]) -> Node:
         return Node("set", items[0].children if items and items[0].kind == "listing" else tuple(items))
 
     def product(self, items: list[Node]) -> Node:
-        if any(
-            base_of(b).kind == "number" and base_of(a).kind in ("number", "symbol")
-            for a, b in pairwise(items)
-        ):
+        if any(_lacks_an_operator(a, b) for a, b in pairwise(items)):
             raise Unreadable("a number follows a factor with no operator")
         factors = apply_functions(items)
         if (
@@ -139,6 +136,23 @@ class _Builder(Transformer[Token, Node]):
         ):
             return Node("product", tuple(factors), "applied")  # f(x), or n(n + 1).
         return factors[0] if len(factors) == 1 else Node("product", tuple(factors), "implicit")
+
+
+def _lacks_an_operator(before: Node, factor: Node) -> bool:
+    """ "1 7" and "x2" mean no product, but "n 3^n" does."""
+    if base_of(factor).kind != "number":
+        return False
+    kind = base_of(before).kind
+    if factor.kind == "power":
+        return kind == "number" and before.kind != "power"
+    return kind in ("number", "symbol")
+
+
+def _is_an_integer_part(inside: Node) -> bool:
+    """[n/2] is a floor: a lone fraction or root of counting letters needs no brackets."""
+    is_fraction = inside.kind == "product" and inside.children[-1].kind == "reciprocal"
+    letters = set(variables(inside))
+    return (is_fraction or inside.kind in ("root", "call")) and bool(letters) and letters <= set("kmnpN")
 
 
 def _is_coefficient(before: list[Node], divisor: Node) -> bool:

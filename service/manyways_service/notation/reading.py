@@ -1,176 +1,137 @@
 """What an answer says, whether in notation, in prose or in both."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 
-from manyways_service.notation.clauses import values_in_prose
+from manyways_service.notation.branches import may_have_conditions
+from manyways_service.notation.constraints import LETTER, constraints_in, letters_of
 from manyways_service.notation.descriptions import described_set
 from manyways_service.notation.number_words import words_as_notation
 from manyways_service.notation.parse import parse
+from manyways_service.notation.phrases import phrase
 from manyways_service.notation.spelling import respell
-from manyways_service.notation.tree import Node, Unreadable
+from manyways_service.notation.tree import Node, Unreadable, kinds, renamed
+from manyways_service.notation.values import Reading, in_notation, together, values_and_conditions
 from manyways_service.notation.words import Vocabulary
 
-_CONDITION = re.compile(
-    r",? ?\(?\b(?:for|where|with|whenever|provided|given(?! by)|such that)\b"
-    r"|(?:, ?\(?| ?\()(?=[a-zA-Z](?:, ?[a-zA-Z])* ?(?:\\in ?\\(?:int|nat|rea|rat)|\\ne|= ?[01], ?[12],.*dots"
-    r"|(?:is |are )?(?:an? |any )?(?:arbitrary|integer|real|constant|positive)))"
-    r"| ?\((?=[^(),]*[<>][^(),]*\)$)"
-)
-_REMARK = re.compile(
-    r",? ?\(?\b(?:(?:which is |and (?:it|this) is )?(?:attained|achieved|reached|occur(?:s|ring)?|obtained) "
-    r"(?:only |exactly )?(?:at|when|by|for|if|with)|with equality|because|since|which|e\.g|i\.e|that is"
-    r"|for example"
-    r"|as (?:desired|required|claimed|shown)|(?:when|at)(?= \(?[a-z](?:, ?[a-z])*\)? ?=)"
-    r"|(?<=[a-z]{2}s )(?:that|who|whose|between|satisfying|such that)|(?<=ways )to|including"
-    r"|and (?:all|both|each)(?: of)?(?: th[eo]se| them)? (?:work|satisf)\w*)\b"
-    r"| \((?:about|approximately|or about|\\approx|=)"
-)
+_LONGEST = 2000
 _OPENING = re.compile(r"^(?:yes|so|thus|hence|therefore|finally|answer)\b[,:;.]? ", re.IGNORECASE)
 _TAKES_BACK = re.compile(r"\b(?:wrong|incorrect|mistake|or (?:maybe|perhaps|possibly|else))\b")
-_MAY_DESCRIBE = re.compile(r"\d ?\\n?mid| \((?:\\approx|=)")
-_OPTION = re.compile(r"(?:\(([A-E])\)[:.]?|([A-E])[:.)]) (?![-+*/] |and\b|or\b)([^A-E(,].*)")
+_MAY_DESCRIBE = re.compile(r"\d ?\\n?mid| \((?:\\approx|=)|\\dots|\\gcd|\d\\integers")
+_OPTION = re.compile(
+    r"(?:\((?=.\))|(?=.[:.)] ))(?P<letter>[A-E])\)?[:.]? ?(?![-+*/] |and\b|or\b|[*/^=)])"
+    r"(?P<value>(?:[^A-E(,.: ]|\(-?\d|[A-E][a-z]).*)"
+)
+_OPTION_AFTER = re.compile(r"(?P<value>.*[\d}]) \((?:[oO]ption |[cC]hoice )?(?P<letter>[A-E])\)")
 _PART_LABEL = re.compile(r"(?:^\(?|(?<=[ ;,])\(|(?<=; ))(?:[a-e1-6]|i{1,3})\):? (?![-+*/=] )")
-_CASES = re.compile(r"\\begin\{d?cases\}(.*)\\end\{d?cases\}")
-_CASE = re.compile(r"(.+?),? ?(?:& ?(?:(?:if|for|when)\b)?|\b(?:if|for|when)\b|(?=\botherwise))(.+)")
-_BETWEEN_CASES = re.compile(r"[,;] ?(?:and |or )?|\band\b(?=.*\b(?:if|for|when|otherwise)\b)")
-_NAME = re.compile(r"[a-zA-Z](?:_\S+|\([a-z]\))? ?=")
-_COMMA_PAIR = re.compile(r"-?\d+,\d+")
-
-
-@dataclass(frozen=True)
-class Reading:
-    tree: Node
-    condition: str = ""
-    """What follows the value: "for all x", "where c is a constant"."""
+_NUMBERED_STATEMENTS = re.compile(r"(?:\([1-6]\) ?){2,}")
+_QUANTIFIED = re.compile(
+    rf"(for all|\\exists) ?({LETTER})((?:[^,:(\[]|[(\[][^()\[\]]*[)\]])*?)"
+    r"(?:[,:] ?(?:such that )?| such that )(.*[<>=].*|.*\\ne.*)"
+)
+_BUILDER = re.compile(
+    rf"\\\{{ ?(?:{LETTER} ?(?:\\in ?\\reals ?)?|(?P<formula>[^|]+?))\\suchthat(?P<rest>.+)\\\}}"
+)
+_ALL_SUCH = re.compile(
+    r"^(?:[aA]ll|[aA]ny|[tT]he|[tT]hose)? ?"
+    r"(?:(?:ordered|positive|integer|pairs?|triples?|of|integers|numbers) )*"
+    rf"(?:\({LETTER}(?:, ?{LETTER})+\) ?|{LETTER} )?"
+    r"(?:such that|with|where|satisfying|for which|if and only if|iff) "
+)
+_CLAIM_BEFORE_ITS_CONDITION = re.compile(
+    r"((?:(?!not|no |impossible|fail|los[et])[a-zA-Z ,])*?)\b"
+    r"(?:if and only if|iff|(?:exactly|precisely) when)\b"
+)
 
 
 def read(written: str, variables: frozenset[str] = frozenset()) -> list[Reading]:
     """Each way in which the text can be read whole, the likeliest first. `variables` are the prompt's."""
+    if len(written) > _LONGEST:
+        return []
     vocabulary = Vocabulary.of(written, variables)
-    text = respell(written).rpartition(r"\implies")[2].strip()
-    if option := _OPTION.fullmatch(text):
-        return [Reading(parse(option[1] or option[2])), *_read(option[3], vocabulary)]
+    working, _, text = (part.strip() for part in respell(written).rpartition(r"\implies"))
+    readings = _in_parts(text, vocabulary)
+    return (
+        [replace(r, asides=(*r.asides, phrase(working, "remark"))) for r in readings] if working else readings
+    )
+
+
+def _in_parts(text: str, vocabulary: Vocabulary) -> list[Reading]:
+    option = _OPTION.fullmatch(text) or _OPTION_AFTER.fullmatch(text)
+    if option and not re.search(r"\([A-E]\)|\b(?:or|and) [A-E]\b", option["value"]):
+        letter = Reading(parse(option["letter"]), asides=(phrase(option["value"], "option"),))
+        return [replace(r, option=option["letter"]) for r in (letter, *_read(option["value"], vocabulary))]
+    if _NUMBERED_STATEMENTS.fullmatch(text):
+        text = ", ".join(re.findall(r"\d", text))
     if re.match(r"\(?[a1i]\)", text) and len(parts := _PART_LABEL.split(text)) > 2 and not parts[0]:
-        values = [_read(part.strip(" ,;.").removesuffix(" and"), vocabulary) for part in parts[1:]]
-        return [Reading(Node("brackets", tuple(v[0].tree for v in values), "()"))] if all(values) else []
+        texts = [part.strip(" ,;.").removesuffix(" and") for part in parts[1:]]
+        found = [next(iter(_read(part, vocabulary)), Reading(phrase(part))) for part in texts]
+        return [together(Node("brackets", tuple(reading.tree for reading in found), "()"), found)]
     return _read(text, vocabulary)
 
 
 def _read(text: str, vocabulary: Vocabulary) -> list[Reading]:
     if spans := vocabulary.word_spans(text):
         text = words_as_notation(_OPENING.sub("", text))
-    attempts = (
-        _in_prose(text, vocabulary)
-        if spans or _CONDITION.search(text) or _MAY_DESCRIBE.search(text)
-        else iter(())
-    )
+    ways: list[Callable[[str, Vocabulary], Reading]] = []
+    if (spans or may_have_conditions(text) or _MAY_DESCRIBE.search(text)) and not _TAKES_BACK.search(text):
+        ways = [_description, _proposition, _claim, values_and_conditions]
     readings = []
-    for attempt, condition in (*attempts, (lambda: _notation(text, vocabulary), "")):
+    for way in [*ways, in_notation, _built_family]:
         with suppress(Unreadable):
-            readings.append(Reading(attempt(), condition))
+            readings.append(way(text, vocabulary))
     return list(dict.fromkeys(readings))
 
 
-def other_comma_readings(written: str) -> list[Reading]:
-    """ "30,150" may also be a list, and "2,5" a decimal."""
-    text = written.strip("$ ")
-    if not _COMMA_PAIR.fullmatch(text):
-        return []
-    is_thousands = "," not in respell(text)
-    return read(text.replace(",", ", " if is_thousands else "."))
+def _description(text: str, _: Vocabulary) -> Reading:
+    if len(indexed := set(re.findall(r"\b[a-z]_(?:\w\b|\{\w\})", text))) == 1:
+        text = text.replace(indexed.pop(), "x")
+    claim = _CLAIM_BEFORE_ITS_CONDITION.match(text)
+    if (tree := described_set(text[claim.end() :] if claim else text)).kind == "set" and not claim:
+        raise Unreadable("it only lists numbers")
+    return Reading(tree, asides=(phrase(claim[1], "lead"),) if claim else ())
 
 
-def _notation(text: str, vocabulary: Vocabulary) -> Node:
-    if cases := _CASES.search(text):
-        rows = [row for row in cases[1].split(r"\row") if row.strip()]
-        is_system = not any(_CASE.fullmatch(row) for row in rows)
-        inside = parse(", ".join(rows)) if is_system else _cases(rows, vocabulary)
-        return _named(text[: cases.start()], inside)
-    # Read as products of variables, "listen" and "silent" would be equal. But "3 mg" may be 3·m·g.
-    for start, end in vocabulary.word_spans(text):
-        word = text[start:end]
-        may_be_variables = len(word) < 3 and start > 0 and word not in vocabulary.marked
-        if word not in ("and", "or") and not may_be_variables:
-            raise Unreadable("it has words in it")
-    return parse(text.removeprefix(r"\approx").removeprefix("="))
+def _proposition(text: str, vocabulary: Vocabulary) -> Reading:
+    """ "∀x > 0, x² > x", in which the letter is free to choose."""
+    found = _QUANTIFIED.fullmatch(re.sub("^[tT]here (?:exists|is)(?: an?)?", r"\\exists", text))
+    if not found or re.match(r"[a-z] ?\([a-z]\) ?=", found[4]):
+        raise Unreadable("it is no proposition")
+    where = constraints_in(found[2] + found[3], vocabulary)
+    if [constraint.kind for constraint in where] != ["restriction"]:
+        raise Unreadable("its quantifier has no domain")
+    body = renamed(in_notation(found[4], vocabulary).tree, {parse(found[2]).text: "x"})
+    return Reading(Node("quantified", (where[0].children[1], body), found[1]))
 
 
-def _in_prose(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Callable[[], Node], str]]:
-    if _TAKES_BACK.search(text):
-        return
-    yield lambda: _cases_in_prose(text, vocabulary), ""
-    yield lambda: described_set(text), ""
-    remark = _REMARK.search(text)
-    claim = text[: remark.start()] if remark and _has_value(text[: remark.start()], vocabulary) else text
-    body, condition = _without_conditions(claim, vocabulary)
-    yield lambda: _value(body, vocabulary), condition
-
-
-def _has_value(text: str, vocabulary: Vocabulary) -> bool:
-    try:
-        _value(text, vocabulary)
-    except Unreadable:
-        return False
-    return True
-
-
-def _without_conditions(text: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    """In "f(x) = 0 for all x or f(x) = x for all x", the values and the conditions alternate."""
-    for condition in list(_CONDITION.finditer(text))[:6]:
-        body, rest = text[: condition.start()], text[condition.start() :]
-        further = re.search(
-            r"(?:[,;]|\b(?:and|or)\b) ?(?:and |or )?(?=[a-zA-Z] ?\([a-z]\) ?=|\([^()]*,)", rest
+def _claim(text: str, vocabulary: Vocabulary) -> Reading:
+    """ "All pairs (m, n) with m + n even", in which the condition is the answer."""
+    condition = _ALL_SUCH.sub("", text)
+    if condition == text and not re.search(r"odd|even|prime|divi|mid|equiv|multiple|square", text):
+        raise Unreadable("it is no condition")
+    if re.match(r"[a-zA-Z ]*integers? [a-z] ", text) and not re.search("prime|square|divi", condition):
+        raise Unreadable("it describes a set")
+    claim = Node("all", tuple(constraints_in(condition, vocabulary)))
+    if "phrase" in kinds(claim) or not claim.children:
+        raise Unreadable("it has words in it")
+    if not kinds(claim) & {"class", "residues"} and r"\gcd" not in condition:
+        return replace(
+            in_notation(condition, vocabulary), asides=(phrase(text.removesuffix(condition), "lead"),)
         )
-        is_subject = re.search(
-            r"\b(?:is|are) (?:exactly |given by )?(?:[-\d\\(]|[a-zA-Z](?:\(.\))? ?[-+=^/])", rest
-        )
-        if is_subject and vocabulary.word_spans(body[:4]) and not re.search(r"\b(?:is|are)\b", body):
-            continue  # "The least n for which it works is 5".
-        if not _has_value(body, vocabulary):
-            continue
-        if not further:
-            return body, rest
-        more, later = _without_conditions(rest[further.end() :], vocabulary)
-        return f"{body} or {more}", rest[: further.start()] + later
-    return text, ""
+    is_of_a_formula = any(part.kind == "restriction" and part.children[0].children for part in claim.walk())
+    if (len(letters_of(claim)) < 2 and not is_of_a_formula) or (
+        condition == text and re.search(r"\b(?:for|where|with|if|when)\b", text)
+    ):
+        raise Unreadable("it is no condition on several letters")
+    return Reading(claim)
 
 
-def _value(text: str, vocabulary: Vocabulary) -> Node:
-    if all(text[start:end] in ("and", "or") for start, end in vocabulary.word_spans(text)):
-        return _notation(text, vocabulary)
-    return values_in_prose(text, vocabulary)
-
-
-def _cases_in_prose(text: str, vocabulary: Vocabulary) -> Node:
-    rows = [row for row in _BETWEEN_CASES.split(text) if row.strip()]
-    if len(rows) < 2 or "for all" in text:
-        raise Unreadable("it has no cases")
-    name = _NAME.match(text)
-    if name and name[0][1] == "(" and all(_NAME.match(row.strip()) for row in rows):
-        return _named(name[0], _cases([_NAME.sub("", row, count=1) for row in rows], vocabulary))
-    return _cases(
-        [_NAME.sub("", row, count=1) if _NAME.match(row.strip()) else row for row in rows], vocabulary
-    )
-
-
-def _cases(rows: list[str], vocabulary: Vocabulary) -> Node:
-    """Its children are the variable, and then each value with the set on which it holds."""
-    children: list[Node] = []
-    letters: set[str] = set()
-    for row in rows:
-        if not (case := _CASE.fullmatch(row.strip(" ,."))):
-            raise Unreadable("a case has no condition")
-        where = "real" if case[2].strip() in ("otherwise", "else") else case[2]
-        children += [_value(case[1].strip(), vocabulary), described_set(where)]
-        letters.update(re.findall(r"(?<![\\\w])(?!a [a-z]{3})[a-zA-Z]\b", where))
-    if len(letters) != 1:
-        raise Unreadable("its cases are not on one variable")
-    return Node("cases", (parse(letters.pop()), *children))
-
-
-def _named(before: str, value: Node) -> Node:
-    name = before.strip().removesuffix("=")
-    return Node("statement", (parse(name), value), "=") if name else value
+def _built_family(text: str, vocabulary: Vocabulary) -> Reading:
+    """{x | x = kπ, k ∈ Z} and {2k | k ∈ Z}."""
+    if r"\suchthat" in text and (found := _BUILDER.fullmatch(text)):
+        inside = f"{found['formula']} for {found['rest']}" if found["formula"] else found["rest"]
+        if (reading := values_and_conditions(inside.strip(), vocabulary)).conditions:
+            return reading
+    raise Unreadable("it builds no family")

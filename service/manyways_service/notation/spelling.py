@@ -5,15 +5,21 @@ import re
 from collections.abc import Callable
 
 from manyways_service.notation.braces import closing_brace
-from manyways_service.notation.unicode import as_latex
+from manyways_service.notation.chinese import chinese_as_english
+from manyways_service.notation.gaps import with_gaps_as_commas, with_narrow_gaps_widened
+from manyways_service.notation.number_words import CARDINALS
+from manyways_service.notation.printed import printed_as_notation
+from manyways_service.notation.unicode import as_latex, with_ascii_digits
 
 _PLAIN_NAMES = (
     "(?:arc)?(?:sin|cos|tan|cot|csc)|sinh|cosh|tanh|exp|log|ln|sqrt|pi|theta|alpha|beta|omega|lambda"
 )
 _ARGUMENT = r"(\d|[a-zA-Z]|\\[a-zA-Z]+)"
+_INDEX = r"(\{[-+\da-z ]{1,20}\}|[\da-z])"
 _END = r"(?![a-zA-Z])"
 _STYLE = re.compile(
-    r"\\(?:text(?:bf|it|rm|normal|sf|tt)?|math(?:rm|bf|it|sf|cal)|mbox|boldsymbol|bm|boxed|fbox|operatorname"
+    r"\\(?:text(?:bf|it|rm|normal|sf|tt|sc|up)?|math(?:rm|bf|it|sf|cal|frak|scr)|mbox|boldsymbol|bm|boxed"
+    r"|fbox|operatorname"
     r"|underline|emph|ce|pu|si|SI|num|unit) ?\{"
 )
 _SYNONYMS = {
@@ -28,6 +34,15 @@ _SYNONYMS = {
     **dict.fromkeys(("sim", "simeq", "cong", "doteq"), r"\approx "),
     **dict.fromkeys(("backslash", "smallsetminus"), r"\setminus "),
     **dict.fromkeys(("degree", "textdegree"), "°"),
+    **{
+        "tg": r"\tan ",
+        "textcirc": r"\circ ",
+        "ctg": r"\cot ",
+        "complement": "C",
+        "arctg": r"\arctan ",
+        "bot": r"\perp ",
+        "iff": " if and only if ",
+    },
     **dict.fromkeys(("lor", "vee"), " or "),
     **dict.fromkeys(("land", "wedge"), " and "),
     **dict.fromkeys(("mod", "bmod"), " mod "),
@@ -45,13 +60,20 @@ _NUMBER_CLASSES = {"R": "reals", "Q": "rationals", "Z": "integers", "N": "natura
 
 _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\\\\(?:\[\d+\w\w\])?", r" \\row "),
+    (
+        r"\\textcircled ?\{ ?(\d+) ?\}(?:\$* ?\$*(?=(\\textcircled)))?",
+        lambda m: m[1] + (", " if m[2] else ""),
+    ),
+    (r"\\_", "_"),
     (r"(?<=\d)(?:\{,\}|,\\!|\\,|\\ ) ?(?=\d{3}(?!\d))", ""),
     (r"(?<=\d)\{,\}(?=\d)", "."),
     (r"\$ *, *\$", ", "),
     (r"\\(?:text)?color ?\{\w+\}", ""),
     (r"<su([pb])>([^<>]*)</su[pb]>", lambda m: f"{'^' if m[1] == 'p' else '_'}{{{m[2]}}}"),
     (r"\\(?:left|right)\.|\\(?:begin|end)\{(?:align|equation|gather)(?:ed)?\*?\}|&(?= ?=)", ""),
-    (r"\\?\$|\\[()\[\]!]|[€£¥₹]", ""),
+    (r"\b(?:Rs|INR|USD|EUR|GBP|RMB|CNY|US(?=\\?\$))\.?(?=[ ~$\\,]*\d)|(?<=\d) ?/-(?= *$)", ""),
+    (r"\b(?:OR|AND|Or)\b", lambda m: m[0].lower()),
+    (r"\\?\$|\\[()\[\]!]|[€£¥₹₽₩]", ""),
     (r"(?:^|(?<= ))~(?= ?\d)", r"\\approx "),
     (r"\\[,;: ]|~|\s+", " "),
     (
@@ -59,7 +81,13 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         lambda m: {"=": r"\ne ", r"\mid": r"\nmid"}.get(m[1], rf"\not{m[1][1:]}"),
     ),
     (r"\\([a-zA-Z]+)", lambda m: _SYNONYMS.get(m[1], m[0])),
+    (r"  +", " "),
     (r"\*\*", "^"),
+    (r"(?<![\\a-zA-Z])(arc)? ?(c)?tg(?![a-zA-Z])", lambda m: f" \\{m[1] or ''}{'cot' if m[2] else 'tan'} "),
+    (r"\bcosec\b", r"\\csc "),
+    (r"(?<![\\a-zA-Z])([sc])h(?= ?[(x^]| \d)", lambda m: r"\sinh " if m[1] == "s" else r"\cosh "),
+    (r"(?<=\+) ?const(?:ant)?\b", " C"),
+    (r"\\(max|min)(?= ?[=:])", r"\1imum"),
     (r"(?<![\d)}a-zA-Z]) ?!=| != ", r" \\ne "),
     (r"\.\.\.+", r"\\dots "),
     (r"\+/-", r"\\pm "),
@@ -72,10 +100,18 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"(\\in) ?([RQZN])(\^\{?[+*]\}?)?(?![a-zA-Z_])",
         lambda m: f"\\in \\{_NUMBER_CLASSES[m[2]]}{'plus' if m[3] else ''} ",
     ),
-    (rf"(?:\{{ ?\}})?\^ ?(?:\{{ ?(?:\\circ|°|o) ?\}}|\\circ|°)|\\circ{_END}|\b[dD]eg(?:rees?)?\b", "°"),
-    (r"(\d+) ?° ?(\d+) ?'(?: ?(\d+) ?(?:''|\"))?", lambda m: f"({m[1]}+{m[2]}/60+{m[3] or 0}/3600)°"),
+    (
+        rf"(?:\{{ ?\}})?\^ ?(?:\{{ ?(?:\\circ|°|o) ?\}}|\\circ|°)|\\circ{_END}"
+        r"|(?<!of )\b[dD]eg(?:rees?)?\b(?! (?:at|of|is)\b| ?\()",
+        "°",
+    ),
+    (
+        r"(?<![\d.])(\d+) ?° ?(\d+) ?'(?: ?(\d+) ?(?:''|\"))?",
+        lambda m: f"({m[1]}+{m[2]}/60+{m[3] or 0}/3600)°",
+    ),
     (r"\b([a-z])(\([a-z]\))? ?\\equiv(?!.*mod)", lambda m: f"{m[1]}{m[2] or '(x)'} ="),
     (r"\\%|\bper ?cent\b", "%"),
+    (r"(?<=\d) ?\( ?([%°]?) ?\)$", r"\1"),
     (r"\\pmod ?(?:\{([^{}]*)\}|(\w+))|\( ?mod(?:ulo)? ([^()]*)\)|\bmodulo\b", r" mod \1\2\3"),
     (r"(?<=\d) ?(?:\^ ?\{? ?)?(?:st|nd|rd|th)\b\}?", ""),
     (rf"(?<![\\a-zA-Z])(?:[iI]nfinity|inf|oo){_END}", r"\\infty "),
@@ -85,16 +121,22 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<![\\a-zA-Z])(sec|min|max|gcd|lcm|floor|ceil)(?= ?\([^()]*[\d,/x])", r"\\\1"),
     (r"(?<![\\a-zA-Z])abs\(([^()]*)\)", r"|\1|"),
     (r"(\\(?:min|max)) ?\\\{(.*?)\\\}", r"\1(\2)"),
-    (r"(?<![\w\\])C ?\((\w+), ?(\w+)\)|\bC_\{?(\d+|n)\}?\^\{?(\d+|[kmr])\}?", r"\\binom{\1\3}{\2\4}"),
+    (r"(?<![\w\\])C ?\((\w+), ?(\w+)\)", r"\\binom{\1}{\2}"),
+    (rf"(?<![a-zA-Z\\])([CA]) ?_ ?{_INDEX} ?\^ ?{_INDEX}", lambda m: _selections(m)),
+    (rf"(?:\{{ ?\}}|^|(?<=[ =(]))[_^]{_INDEX} ?([CP]) ?_{_INDEX}", lambda m: _count(m[2], m[1], m[3])),
     (r"(?<=angle )([A-Z]) ([A-Z]) ([A-Z])\b", r"\1\2\3"),
     (
         r"\\(hat|bar|vec|d?dot|tilde|angle|triangle)(?![a-z]) ?(?:\{ ?(\\?[a-zA-Z]+) ?\}|([A-Z]{1,3}|[a-z]))",
         r"\\\1{\2\3}",
     ),
+    (r"\\dot ?\{?(\d)\}?(\d*)\\dot ?\{?(\d)\}?", r"\\overline{\1\2\3}"),
     (r"\\(?:bar|dot) ?\{?(\d)\}?|\\overline ?(\d)", r"\\overline{\1\2}"),
     (r"(?<![\w.])(\d*\.\d*)\((\d+)\)$", r"\1\\overline{\2}"),
     (r"(?<![\w.])(\d*\.\d*?)(\d{1,6}?)\2{2,}\\dots", r"\1\\overline{\2}"),
     (r"(?<=\d\d)\\dots $", ""),
+    (r"(?<=[\dA-F)]) ?_ ?(?:\{ ?\((\d+)\) ?\}|\((\d+)\))", r"_{\1\2}"),
+    (rf"(?<=\d)_\{{[ {{]*({'|'.join(CARDINALS)})[ }}]*\}}", lambda m: f"_{{{CARDINALS[m[1]]}}}"),
+    (r"(?<![\w.^{])(?:(\d+)|\((\d+)\))_(?:\{([a-z])\}|([a-z])\b)", r"\\based{\1\2}{\3\4}"),
     (r"(?<![\w.^])(?:\( ?)([\dA-F]+) ?\)_\{?(\d+)\}?", r"\\based{\1}{\2}"),
     (
         r"(?<![\w.^])(\d[\dA-F]*(?:\.\d+)?|[A-F][\dA-F]+) ?(?:_\{(\d+)\}|_(\d+)|(?:in )?base (\d+)"
@@ -103,11 +145,20 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     ),
     (r"\b0(?:b([01]+)|x([\da-fA-F]{2,}))\b", lambda m: rf"\based{{{m[1] or m[2]}}}{{{2 if m[1] else 16}}}"),
     (r" (?=_)", ""),
+    (r"_+ *\.? *$|^ *_{2,}|(?<=[\w}])\.(?= ?[\])] *$)", ""),
+    (r"(?<=[a-z])_\{1, ?2(?:, ?3)?\}", ""),
+    (r"_\{ ?\\?(?:triangle|Delta) ?\{?([A-Z ]+)\}? ?\}", lambda m: f"_{{{m[1].replace(' ', '')}}}"),
+    (
+        r"(?:^|(?<=\\cup)|(?<=\\in)) ?([\[\]])([^\[\]]+[,;][^\[\]]+)\[",
+        lambda m: f" {m[1].replace(']', '(')}{m[2]})",
+    ),
+    (r"(?:^|(?<=\\cup)|(?<=\\in)) ?\](?=[^\[\]]+[,;][^\[\]]+\])", " ("),
+    (r"(?<==)( ?-?[\d./]+) (?=[abcnpqruvwxyz](?:_\w)? ?=)", r"\1, "),
     (r"_ ?\{ *\\?(\w+) *\}", r"_{\1}"),
     (r"(?<=[a-zA-Z])_([a-z]{3,}|\d{2,})\b", r"_{\1}"),
     (r"(?<=[a-zA-Z])(\^(?:\d|\{[^{}]*\}))(_(?:\w|\{\w+\}))", r"\2\1"),
     (
-        r"(?:[(\[] ?)?\\begin\{(?:array\}\{[lcr| ]*|matrix)\}(.*?)\\end\{\w+\}(?: ?[)\]])?",
+        r"(?:[(\[] ?)?\\begin\{(?:array\} ?\{[lcr| ]*|(?:small)?matrix)\}(.*?)\\end\{\w+\}(?: ?[)\]])?",
         r"\\beginmatrix \1\\endmatrix",
     ),
     (r"\\(begin|end)\{[pb]matrix\}", r"\\\1matrix "),
@@ -124,17 +175,37 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"\1\\suchthat ",
     ),
     (r" +", " "),
+    (r" (?=[,;])", ""),
 ]
 _COMPILED_RULES = [(re.compile(pattern), replacement) for pattern, replacement in _RULES]
 _THOUSANDS = re.compile(r"(?<![\d.])(?<!\d,)[1-9]\d{0,2}(?:,\d{3})+(?!,?\d)")
 _SI_UNITS = re.compile(r"\\(?:SI|qty)\{([^{}]*)\}\{([^{}]*)\}")
-_BRACKETED = re.compile(r"(?:[(\[]|\\\{)[^()\[\]]*?\d,\d")
+_SPACED_DIGITS = re.compile(r"(?<=\\mathbf\{)\d(?: [\d.])+\}")
+_BETWEEN_CIRCLED = re.compile("(?<=[①-⑳]) +(?=[①-⑳])")
+_BRACED_SYSTEM = re.compile(
+    r"\\left ?\\\{ *\\begin\{(?:array\} ?\{[lcr ]*|aligned|matrix)\}(.*?)\\end\{\w+\} *\\right ?\.", re.DOTALL
+)
+_BRACKETED = re.compile(r"(?:[(\[]|\\\{)[^()\[\]]{0,200}?\d,\d")
 _DOUBLED_BACKSLASH = re.compile(r"\\\\(?=[a-zA-Z]{2}|[{}])")
 _BEFORE_AN_OPENING_BAR = frozenset("+-*/^=<>,([{")
 
 
 def _braced(command: str, first: str, second: str | None) -> str:
     return f"\\{command}{{{first}}}" + (f"{{{second}}}" if second else "")
+
+
+def _selections(match: re.Match[str]) -> str:
+    """C_5^2 and A_5^2; but C_1^2 and A_k^2 are squares."""
+    among, chosen = (index.strip("{} ") for index in match.groups()[1:])
+    fits = (
+        int(among) > max(int(chosen) - 1, 2) if (among + chosen).isdecimal() else "n" in among or "m" in among
+    )
+    return _count(*match.groups()) if fits else match[0]
+
+
+def _count(kind: str, among: str, chosen: str) -> str:
+    ways = f"\\binom{{{among}}}{{{chosen}}}"
+    return ways if kind == "C" else f"{{{ways}*{{{chosen}}}!}}"
 
 
 def _based(match: re.Match[str]) -> str:
@@ -178,7 +249,11 @@ def _with_paired_bars(text: str) -> str:
 def respell(text: str) -> str:
     if "begin" not in text:  # Data sets often hold LaTeX that was escaped twice.
         text = _DOUBLED_BACKSLASH.sub(r"\\", text)
-    text = _unstyled(_SI_UNITS.sub(lambda m: m[1] + " " + m[2].replace("\\", " "), as_latex(text)))
+    text = _SPACED_DIGITS.sub(lambda digits: digits[0].replace(" ", ""), text)
+    text = _BRACED_SYSTEM.sub(r"\\begin{cases}\1\\end{cases}", printed_as_notation(text))
+    text = with_ascii_digits(as_latex(_BETWEEN_CIRCLED.sub("", with_narrow_gaps_widened(text))))
+    text = _unstyled(_SI_UNITS.sub(lambda m: m[1] + " " + m[2].replace("\\", " "), text))
+    text = with_gaps_as_commas(chinese_as_english(text))
     for pattern, replacement in _COMPILED_RULES:
         text = pattern.sub(replacement, text)
     # Between brackets, "1,200" is more likely to be two entries.

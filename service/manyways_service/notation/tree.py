@@ -36,6 +36,12 @@ def renamed(node: Node, names: dict[str, str]) -> Node:
     return Node(node.kind, tuple(renamed(child, names) for child in node.children), node.text)
 
 
+def substituted(node: Node, values: dict[str, Node]) -> Node:
+    if node.kind == "symbol":
+        return values.get(node.text, node)
+    return Node(node.kind, tuple(substituted(child, values) for child in node.children), node.text)
+
+
 def is_plain_number(node: Node) -> bool:
     """A number with at most a sign, a mark or a denominator."""
     if node.kind in ("negative", "percent", "degrees"):
@@ -48,7 +54,7 @@ def is_plain_number(node: Node) -> bool:
     return node.kind == "number"
 
 
-UNORDERED = frozenset({"sum", "product", "set", "union", "intersection"})
+UNORDERED = frozenset({"sum", "product", "set", "union", "intersection", "all", "any"})
 
 
 def written_form(node: Node, ordered_lists: bool = False) -> str:

@@ -33,13 +33,33 @@ _SIGNS = str.maketrans(
 )
 _LETTERS = str.maketrans({letter: f"{command} " for letter, command in _GREEK.items()})
 _SCRIPT = re.compile("(?P<above>[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿˣᵏ]+)|[₀₁₂₃₄₅₆₇₈₉₊₋ₙₖ]+")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# In pieces, since normalising a run of combining marks takes time quadratic in its length.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,200}")
+_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
+_OTHER_MARKS = str.maketrans(
+    {
+        "٫": ".",
+        "٬": ",",
+        "٪": "%",
+        "،": ",",
+        "∃": "\\exists ",
+        "⊥": "\\perp ",
+        "∥": "\\parallel ",
+        "‰": "/1000",
+    }
+)
 _FRACTION = re.compile("[¼-¾⅐-⅞]")
 
 
 def as_latex(text: str) -> str:
     # Only these runs can change, and the rest of a long text need not be walked six times.
     return text if text.isascii() else _NOT_ASCII.sub(lambda run: _run_as_latex(run[0]), text)
+
+
+def with_ascii_digits(text: str) -> str:
+    if text.isascii():
+        return text
+    return _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text).translate(_OTHER_MARKS)
 
 
 def _run_as_latex(text: str) -> str:

@@ -6,13 +6,18 @@ from dataclasses import dataclass
 _SHORT_WORDS = frozenset(
     (
         "is of or to in on at by if it be as an no so we up do he mod why try my any all act ago few nor"
-        " box how cm mm km kg mg ml mL ft mi yd oz lb lbs hr hrs mph kph mpg rpm sq cu pts yrs am pm AM PM"
+        " box how cm mm km kg mg ml mL ft mi yd oz lb lbs hr hrs mph kph kmph mps kgs cms kms gms mpg rpm"
+        " sq cu pts yrs am pm AM PM"
         " USD"
     ).split()
 )
+# Other runs of letters in the alphabet's order, such as "abxy", are variables.
+_SORTED_WORDS = frozenset(
+    "first most almost below best cost lost cent cents chips empty forty know boy fox".split()
+)
 _LETTER_UNITS = "mgshL"
 _CANDIDATE = re.compile(
-    r"\\[a-zA-Z]+(?:\{\w+\}(?=\{\d+\})|\{[a-zA-Z]+\})?|_\{\w+\}|_\w|(?P<letters>[^\W\d_]+)"
+    r"\\[a-zA-Z]+(?:(?<=\\based)\{[\w.]+\}\{\w+\}|\{[a-zA-Z]+\})?|_\{\w+\}|_\w|(?P<letters>[^\W\d_]+)"
 )
 _TEXT_COMMAND = re.compile(r"(?<![_^])(?<![_^]\{)\\(?:text\w{0,6}|mbox|mathrm) ?\{([^{}]*)\}")
 _DELIMITED = re.compile(r"(?<!\\)\$\$?(?:\\.|[^$\\])+\$\$?|\\\(.*?\\\)|\\\[.*?\\\]", re.DOTALL)
@@ -49,11 +54,12 @@ class Vocabulary:
             return True
         if len(token) == 1:
             return self._is_one_letter_word(token, before, after)
-        if token in self.marked or token in ("and", "or"):
+        if token in self.marked or token in ("and", "or", "iff") or token.lower() in _SORTED_WORDS:
             return True
         looks_english = token[1:].islower() and re.search("[aeiouy]", token.lower())
         if len(token) > 3:
-            return bool(looks_english and list(token) != sorted(token)) or token in ("TRUE", "FALSE")
+            is_a_product = list(token) == sorted(set(token)) and not re.search(r"\d \($", before)
+            return bool(looks_english and not is_a_product) or token in ("TRUE", "FALSE")
         if re.search(r"[-+*^{]$|[-+*=] $", before) or re.match(r" ?[+_}]| - |-\w\b", after):
             return False
         if before[-1:].isdigit():
@@ -68,7 +74,7 @@ class Vocabulary:
             "cm",
         }:
             return True
-        return len(token) == 3 and bool(looks_english) and list(token.lower()) != sorted(token.lower())
+        return len(token) == 3 and bool(looks_english) and list(token.lower()) != sorted(set(token.lower()))
 
     def _is_one_letter_word(self, letter: str, before: str, after: str) -> bool:
         if letter in "aAI" and re.match(r" (?!(?:and|or|is|are|for|with|where|if|equals)\b)[a-z]{3}", after):
@@ -79,6 +85,8 @@ class Vocabulary:
             or re.search(r"\b[a-z]\.$", before)
         ):
             return True  # it's, p.m., i.e.
+        if before.endswith(" (") and after == ")" and letter in _LETTER_UNITS:
+            return before[-3:-2].isdigit() and letter not in self.variables
         follows_a_number = re.search(r"[\d})] $|\\pi $", before)
         if letter in self.marked:
             return bool(follows_a_number) and letter not in "abdeixyz"

@@ -2,13 +2,22 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 from manyways_service.workers.clock import off_the_clock
 
-_SPELLINGS = [
+_CYRILLIC = dict(
+    zip(
+        "км м дм см мм т кг г мг л мл ч мин с Дж кДж Вт кВт Н Па кПа".split(),
+        "km m dm cm mm tonne kg g mg L mL h min s J kJ W kW N Pa kPa".split(),
+        strict=True,
+    )
+)
+_SPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (rf"\b(?:{'|'.join(_CYRILLIC)})\b", lambda symbol: _CYRILLIC[symbol[0]]),
     (r"\\mu ?", "u"),
     (r"\b(giga|mega|kilo|centi|milli|micro|nano|pico)[ -]", r"\1"),
     (r"\\Omega ?|\b[oO]hms?\b", "ohm "),
@@ -78,6 +87,10 @@ _DEFINITIONS = [
     "hectomicrotesla = 1e-4 T",
     "diopter = 1 / m",
     "ppb = 1e-9",
+    "yuan = [chinese_money]",
+    "jiao = yuan / 10",
+    "catty = 500 g",
+    "chinese_acre = hectare / 15",
 ]
 _LOGARITHMIC = ("decibel", "decibelwatt", "decibelmilliwatt", "decibelmicrowatt", "neper", "octave", "decade")
 _ANGLES = ("radian", "degree", "turn", "revolutions_per_minute", "revolutions_per_second")

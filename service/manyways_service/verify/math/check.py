@@ -1,91 +1,80 @@
-"""The two questions that the verifier asks its workers."""
+"""Whether an answer matches a reference."""
 
-import functools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from manyways_service.notation.braces import braces_balance
-from manyways_service.notation.reading import Reading, other_comma_readings, read
+from manyways_service.notation.phrases import formulas_of
 from manyways_service.notation.spelling import respell
 from manyways_service.notation.tree import Node, is_plain_number, kinds, variables
-from manyways_service.records import OverBudget
-from manyways_service.verify.math.arithmetic import Arithmetic, Budget, Undefined
+from manyways_service.notation.values import Reading
+from manyways_service.verify.math.accounting import are_swapped, differ
+from manyways_service.verify.math.arithmetic import Arithmetic, Budget
+from manyways_service.verify.math.clock_times import same_time
 from manyways_service.verify.math.compare import Comparison
+from manyways_service.verify.math.conditions import Conditions
 from manyways_service.verify.math.echo import leaves_the_work_undone
 from manyways_service.verify.math.evaluate import Evaluator
-from manyways_service.verify.math.families import same_readings
-from manyways_service.verify.math.membership import NoValue
+from manyways_service.verify.math.families import Family, same_families
+from manyways_service.verify.math.parameters import defines_a_function, parameters_of, renamings
 from manyways_service.verify.math.question import Question
+from manyways_service.verify.math.readings import answer_readings, as_text, reference_readings
+from manyways_service.verify.math.references import with_backslashes_restored
+from manyways_service.verify.math.shapes import named
 from manyways_service.verify.math.values import Leeway, Values
 from manyways_service.verify.math.wording import contradicts, same_wording
-from manyways_service.verify.rules import Inspection, basic_fault
-
-# "7^100 ≡ 9 mod 13" and "7^100 mod 13 = 9".
-_REMAINDER = re.compile(r"[^,=]*\d[^,=]*(?:\\equiv ?(\d+) ?mod \d+|mod \d+ ?= ?(\d+))")
-_read = functools.lru_cache(maxsize=4096)(read)
-
-
-@functools.lru_cache(maxsize=4096)
-def _as_text(written: str) -> str:
-    # Spaces go, except between digits, where they tell "1 2" from "12".
-    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"(?<=[_^])\{(\w)\}", r"\1", respell(written)))
-
-
-def inspect_reference(reference: str, prompt: str) -> Inspection:
-    if fault := basic_fault(reference):
-        return Inspection(False, fault)
-    if not braces_balance(reference):
-        return Inspection(False, "has unbalanced braces")
-    text, readings = _as_text(reference), _read(reference, Question.of(prompt).variables)
-    if not readings:
-        if not any(character.isalnum() for character in text):
-            return Inspection(False, "is empty, or has no letter or digit")
-        if re.search(r"[-+*/^=_]$|\\(?:frac(?:\{[^{}]*\})?|sqrt)$", text):
-            return Inspection(False, "is an unfinished expression")
-        if text.casefold() == "none":
-            return Inspection(True, "may be a missing value, but is taken as the word")
-        if re.fullmatch(r"[^\W\d_]+(?:[-,.'][^\W\d_]+)*", text):
-            return Inspection(True)
-        return Inspection(
-            True, "cannot be read as mathematics, so only answers written the same way match it"
-        )
-    tree = readings[0].tree
-    if not variables(tree) and "ratio" not in kinds(tree):
-        try:
-            Evaluator(Arithmetic(Budget()))(tree, {})
-        except NoValue:
-            pass  # A list, an interval or the like.
-        except Undefined:
-            return Inspection(False, "has no defined value")
-        except OverBudget:
-            return Inspection(True, "is too large to evaluate, so only answers of the same form match it")
-    return Inspection(True)
 
 
 def matches(answer: str, reference: str, prompt: str, leeway: Leeway) -> bool:
-    if _as_text(answer) == _as_text(reference):
+    answer, reference = with_backslashes_restored(answer), with_backslashes_restored(reference)
+    if as_text(answer) == as_text(reference):
         return True
+    if (verdict := same_time(respell(answer), respell(reference))) is not None:
+        return verdict
     question = Question.of(prompt)
-    given, expected = _read(answer, question.variables), _read(reference, question.variables)
-    given = given + other_comma_readings(answer)
-    if remainder := _REMAINDER.fullmatch(respell(answer)):
-        given = given + read(remainder[1] or remainder[2])
-    if re.fullmatch(r"\$?0,\d\d+\$?|\$?\d+,\d{3}\$?", reference):
-        expected = expected + other_comma_readings(reference)
+    given, expected = answer_readings(answer, reference, question), reference_readings(reference, question)
     if re.search(r"\b(?:[rR]ound|nearest)\b", question.text) and len(reference) < 20 and "." in reference:
         leeway = replace(leeway, rounded_digits=None)  # The rounding is part of the task.
     numbers = Arithmetic(Budget())
-    for a, b in ((a, b) for a in given for b in expected):
+    for a, b in ((a, b) for a in given for b in expected if _say_the_same_besides(a, b)):
         for evaluate in _evaluators(a.tree, b.tree, question, numbers):
             comparison = Comparison(Values(evaluate, leeway), question)
-            if same_readings(a, b, comparison) or _is_the_remainder(a, b, comparison):
+            if _same_readings(a, b, comparison) and _restates_truly(a, comparison):
                 undone = leaves_the_work_undone(a.tree, b.tree, comparison)
                 return not undone and not contradicts(answer, reference)
     has_value = any(
         r.tree.kind not in ("symbol", "set") and kinds(r.tree) & {"number", "symbol"} for r in expected
     )
     return same_wording(answer, reference, question, has_value)
+
+
+def _say_the_same_besides(a: Reading, b: Reading) -> bool:
+    # Where both give an option and its value, the letter alone is not enough.
+    if a.option and b.option and (a.option != b.option or any(part.text == "option" for part in b.asides)):
+        return False
+    are_in_step = a.tree == b.tree or "listing" not in (a.tree.kind, b.tree.kind)
+    return not differ(a.asides, b.asides) and not (are_in_step and are_swapped(a.asides, b.asides))
+
+
+def _same_readings(a: Reading, b: Reading, comparison: Comparison) -> bool:
+    question = comparison.question
+    own, other = parameters_of(a, b, question), parameters_of(b, a, question)
+    for form in renamings(a, own, b, other):
+        letters = frozenset(variables(form.tree, b.tree))
+        parameters = frozenset(other if len(own) == len(other) else own + other)
+        conditions = Conditions(comparison, letters, parameters, defines_a_function(b.tree))
+        if conditions.agree(form.conditions, b.conditions) and comparison.same(form.tree, b.tree):
+            return True
+    if (own or other) and same_families(Family(a, own, comparison), Family(b, other, comparison)):
+        return True
+    return _is_the_remainder(a, b, question)
+
+
+def _restates_truly(answer: Reading, comparison: Comparison) -> bool:
+    """ "12, that is, 13" gives two values."""
+    value = pair[1] if (pair := named(answer.tree)) else answer.tree
+    restated = (aside for aside in answer.asides if aside.text == "restatement" and len(aside.children) == 1)
+    return all(comparison.chains.is_about(value, other) for aside in restated for other in formulas_of(aside))
 
 
 def _evaluators(a: Node, b: Node, question: Question, numbers: Arithmetic) -> Iterator[Evaluator]:
@@ -102,12 +91,12 @@ def _evaluators(a: Node, b: Node, question: Question, numbers: Arithmetic) -> It
         yield Evaluator(numbers, common_log=True)
 
 
-def _is_the_remainder(a: Reading, b: Reading, comparison: Comparison) -> bool:
+def _is_the_remainder(a: Reading, b: Reading, question: Question) -> bool:
     """ "x ≡ 3 mod 7" answers a question about a remainder mod 7 whose reference is 3."""
     for congruence, number in ((a.tree, b.tree), (b.tree, a.tree)):
         match congruence:
             case Node("intersection", (Node("residues", (modulus, remainder)),)) if number.kind == "number":
-                return remainder == number and modulus.text in re.findall(r"\d+", comparison.question.text)
+                return remainder == number and modulus.text in re.findall(r"\d+", question.text)
     return False
 
 

@@ -10,6 +10,9 @@ from manyways_service.verify.math.forms import lacks_the_form_asked_for
 from manyways_service.verify.math.shapes import named
 
 _ASKS_FOR_A_FORM = ("simplif", "reduce", "lowest terms", "as a decimal", "fraction", "convert", "evaluate")
+_ASKS_TO_SOLVE_FOR = re.compile(
+    r"in terms of|[sS]olve\b.{0,80}\bfor\b|the subject|function of|slope.intercept"
+)
 _NAMES_AN_OPERATION = re.compile(
     r"\d (?:times|plus|minus|divided by|multiplied by|squared|cubed|factorial|choose|to the)\b"
     r"|(?:%|percent) of \d"
@@ -19,11 +22,25 @@ _NAMES_AN_OPERATION = re.compile(
 
 
 def leaves_the_work_undone(answer: Node, reference: Node, comparison: Comparison) -> bool:
-    answer, reference = _value(answer), _value(reference)
+    question = comparison.question
+    if _is_not_yet_estimated(answer, reference, comparison) or _is_not_yet_solved_for(
+        answer, reference, question.text
+    ):
+        return True
+    reference = _value(comparison.chains.claim(reference))
+    # An estimate that is too rough to match leaves only the exact side to be judged.
+    estimate = comparison.chains.estimate(answer)
+    is_estimated = estimate is not None and comparison.same_items(estimate, reference)
+    answer = (
+        estimate
+        if estimate and is_estimated
+        else _value(comparison.chains.claim(answer) if estimate else answer)
+    )
     if written_form(answer) == written_form(reference):
         return False
     prompt = comparison.question.text.lower()
-    if "big" in kinds(answer) - kinds(reference) or _restates_a_sum_in_words(answer, reference, prompt):
+    has_a_series = "big" in kinds(answer) and not kinds(reference) & {"big", "dots"}
+    if has_a_series or _restates_a_sum_in_words(answer, reference, prompt):
         return True
     if lacks_the_form_asked_for(answer, reference, prompt):
         return True
@@ -33,6 +50,28 @@ def leaves_the_work_undone(answer: Node, reference: Node, comparison: Comparison
             if is_the_task and _is_like_the_task(answer, asked, reference, comparison.question.text):
                 return True
     return False
+
+
+def _is_not_yet_estimated(answer: Node, reference: Node, comparison: Comparison) -> bool:
+    """sin 131°, for "approximate sin 131°" with the reference sin 131° ≈ 0.755."""
+    if not reference.text.endswith(r"\approx") or is_plain_number(answer):
+        return False
+    return any(
+        written_form(_value(answer)) == written_form(task) for task in comparison.question.trees_to_work_out
+    )
+
+
+def _is_not_yet_solved_for(answer: Node, reference: Node, prompt: str) -> bool:
+    """xy = 4, for "express y in terms of x"."""
+    solved_for = named(reference) if reference.text == "=" else None
+    if not solved_for or answer.text != "=" or not _ASKS_TO_SOLVE_FOR.search(prompt):
+        return False
+    return (
+        solved_for[0].kind == "symbol"
+        and len(variables(answer)) > 1
+        and solved_for[0] not in answer.children
+        and bool(set(variables(solved_for[0])) & set(variables(answer)))
+    )
 
 
 def _is_like_the_task(answer: Node, asked: Node, reference: Node, prompt: str) -> bool:

@@ -10,15 +10,19 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-from manyways_service.notation.tree import Node
+from manyways_service.notation.tree import Node, kinds, variables
 from manyways_service.verify.math.arithmetic import MAX_BITS, Arithmetic, TooLarge, Undefined, Value
-from manyways_service.verify.math.membership import NoValue, contains
+from manyways_service.verify.math.membership import NoValue, holds
 
 Point = Mapping[str, Value]
 
 _OPERATIONS = {"sum": operator.add, "product": operator.mul, "prod": operator.mul}
 # Before parentheses, these name a function. Any other letter is a factor, as in n(n + 1).
 _FUNCTION_NAMES = ("f", "f'", "f''", r"\Gamma", r"\zeta", r"\phi")
+
+
+class Uncovered(Undefined):
+    """None of the cases holds."""
 
 
 @dataclass(frozen=True)
@@ -119,11 +123,18 @@ class Evaluator:
         raise NoValue
 
     def _case(self, node: Node, point: Point) -> Value:
-        at = self(node.children[0], point)
-        for value, where in zip(node.children[1::2], node.children[2::2], strict=True):
-            if contains(where, at, self.numbers, lambda bound: self(bound, {})):
-                return self(value, point)
-        raise Undefined
+        cases = zip(node.children[::2], node.children[1::2], strict=True)
+        found = [case for case in cases if holds(case[1], self.numbers, lambda part: self(part, point))]
+        # A single point is an exception to the other cases, and "otherwise" yields to them all.
+        first = [case for case in found if "set" in kinds(case[1]) and "complement" not in kinds(case[1])]
+        values = [self(value, point) for value, _ in first or [c for c in found if variables(c[1])] or found]
+        if not values:
+            raise Uncovered
+        if all(self.numbers.close(value, values[0]) for value in values):
+            return values[0]
+        # Cases that overlap and disagree match only cases that do so too.
+        total = functools.reduce(functools.partial(self.numbers.combine, operator.add), values)
+        return self._unknown_function("overlap", total)
 
     def _series(self, node: Node, point: Point) -> Value:
         match node.children:

@@ -1,153 +1,164 @@
-"""Answers with a condition: "f(x) = x + c for any constant c", "n = 4k + 1 where k is an integer"."""
+"""Answers that run through the integers, "n = 4k + 1 for k ≥ 0", compared by their members."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import permutations
+from itertools import islice, product
 
-from manyways_service.notation.reading import Reading
-from manyways_service.notation.tree import Node, is_variable, kinds, renamed, variables
-from manyways_service.verify.math.arithmetic import Undefined
+from manyways_service.notation.constraints import letters_of
+from manyways_service.notation.tree import Node, kinds, variables
+from manyways_service.notation.values import Reading
+from manyways_service.verify.math.arithmetic import TooLarge, Undefined, Value
 from manyways_service.verify.math.compare import Comparison
-from manyways_service.verify.math.membership import NoValue
-from manyways_service.verify.math.number_sets import family_as_set
-from manyways_service.verify.math.question import Question
-from manyways_service.verify.math.shapes import listed, named
+from manyways_service.verify.math.conditions import ranges_of
+from manyways_service.verify.math.membership import NoValue, holds
+from manyways_service.verify.math.number_sets import describes_a_set
+from manyways_service.verify.math.parameters import COUNTERS, counts_turns
+from manyways_service.verify.math.probes import class_names, is_whole
+from manyways_service.verify.math.shapes import arguments_of, listed, named
+from manyways_service.verify.math.tuples import as_tuples_of, in_usual_order, tuple_names
 
-_MOST_PARAMETERS = 4
-_LETTER = re.compile(r"(?<![\\a-zA-Z])(?!a (?!is |and |an? )[a-z]{3})[a-zA-Z](?:_\w)?(?![a-zA-Z])")
-_RESTRICTIONS = {
-    "positive": r"(?<!non-)(?<!non)positive|> ?0\b(?!\.)|>= ?1\b(?!\.)|natural(?!szero)|plus\b|= ?1, ?2",
-    "nonnegative": r"non-?negative|>= ?0\b(?!\.)|[a-z]szero\b|= ?0, ?1",
-    "negative": r"(?<!non-)(?<!non)negative|< ?0\b(?!\.)",
-    "nonzero": r"non-?zero|\\ne ?0\b(?!\.)",
-    **{word: rf"\b{word}" for word in ("odd", "even", "prime", "coprime", "not")},
-}
-_DOMAINS = {"integer": r"integer|natural|whole|, ?\\dots", "rational": "rational", "real": r"\breal"}
-_BOUND = re.compile(r"(>=|<=|[<>]|\\ne) ?(-?\d+(?:\.\d+)?)")
+# How many values each parameter takes, by the number of parameters.
+_FEW = {0: 1, 1: 7, 2: 3, 3: 2}
+_MANY = {0: 1, 1: 135, 2: 32, 3: 7}
+_NEAREST_FIRST = sorted(range(-135, 136), key=lambda k: (abs(k), k < 0))
 
 
-def same_readings(a: Reading, b: Reading, comparison: Comparison) -> bool:
-    question = comparison.question
-    own, other = _parameters(a, b, question), _parameters(b, a, question)
-    if not _conditions_agree(a.condition, b.condition, bool(own or other), question):
-        return False
-    if any(comparison.same(tree, b.tree) for tree in _renamings(a.tree, own, other)):
-        return True
-    if not _is_integer_family(a, own) and not _is_integer_family(b, other):
+@dataclass(frozen=True)
+class Family:
+    reading: Reading
+    parameters: list[str]
+    comparison: Comparison
+
+    def is_declared(self) -> bool:
+        ranges, _ = ranges_of(self.reading.conditions)
+        return bool(self.parameters) and all(
+            name in ranges and is_whole(ranges[name]) for name in self.parameters
+        )
+
+    def is_implied(self, rival: "Family") -> bool:
+        """Whether the problem makes its parameters whole, though it does not say so."""
+        question, (ranges, _) = self.comparison.question, ranges_of(self.reading.conditions)
+        if not self.parameters or any(
+            class_names(ranges[p]) and not is_whole(ranges[p]) for p in ranges.keys() & self.parameters
+        ):
+            return False
+        if "residues" in kinds(rival.reading.tree) and set(self.parameters) <= COUNTERS | {"t"}:
+            return True
+        if counts_turns(self.reading.tree):
+            return bool(question.text or rival.is_declared())
+        return set(self.parameters) <= ranges.keys() and (
+            question.is_about_integers or set(self.parameters) <= COUNTERS
+        )
+
+    def members(self, counts: dict[int, int]) -> Iterator[tuple[str, tuple[Value, ...]]]:
+        """Each with its shape. Raises `NoValue`."""
+        evaluate, tree = self.comparison.values.evaluate, self.reading.tree
+        subjects = dict.fromkeys(pair[0].text for item in listed(tree) if (pair := named(item)))
+        is_a_system = len({name[:1] for name in subjects}) > 1
+        items = listed(as_tuples_of(tuple_names(tree) or in_usual_order(list(subjects)) * is_a_system, tree))
+        if len({pair[0].text[:1] for item in items if (pair := named(item))}) > 1:
+            raise NoValue  # The equations of a system share their parameter.
+        for item in items:
+            name, value = _name_and_value(item)
+            entries = value.children if value.kind == "brackets" else (value,)
+            shape = (value.text if value.kind == "brackets" else "") + ("not" if item.text == r"\ne" else "")
+            at = {letter: Fraction(13 + 4 * place, 11) for place, letter in enumerate(arguments_of(name))}
+            for point in self._points([p for p in self.parameters if p in variables(value)], counts):
+                with suppress(Undefined, TooLarge):
+                    yield shape, tuple(evaluate(entry, at | point) for entry in entries)
+
+    def as_set(self) -> Node:
+        if not self.parameters:
+            return self.reading.tree
+        members = list(self.members(_MANY))
+        if not members or any(shape or not isinstance(values[0], Fraction) for shape, values in members):
+            raise NoValue
+        whole = sorted(
+            {int(value) for _, (value,) in members if value.denominator == 1 and abs(value) < 10**30}, key=abs
+        )
+        return Node("listed", text=" ".join(map(str, whole)))
+
+    def _points(self, names: list[str], counts: dict[int, int]) -> Iterator[dict[str, Fraction]]:
+        if len(names) not in counts:
+            raise NoValue
+        conditions = [c for c in self.reading.conditions if set(letters_of(c)) & set(names)]
+        choices = [self._allowed(name, conditions, counts[len(names)]) for name in names]
+        joint = [condition for condition in conditions if len(letters_of(condition)) > 1]
+        for values in product(*choices):
+            point = dict(zip(names, values, strict=True))
+            if self._hold(joint, point):
+                yield point
+
+    def _allowed(self, name: str, conditions: list[Node], count: int) -> list[Fraction]:
+        own = [condition for condition in conditions if letters_of(condition) == [name]]
+        numbers = {
+            int(n.text)
+            for c in own
+            for n in c.walk()
+            if n.kind == "number" and n.text.isdecimal() and len(n.text) < 10
+        }
+        edges = [Fraction(number + step) for number in sorted(numbers) for step in (-1, 0, 1)]
+        edges += [-edge for edge in edges]
+        allowed = (k for k in map(Fraction, _NEAREST_FIRST) if self._hold(own, {name: k}))
+        return list(
+            dict.fromkeys([*islice(allowed, count), *(k for k in edges if self._hold(own, {name: k}))])
+        )
+
+    def _hold(self, conditions: list[Node], point: dict[str, Fraction]) -> bool:
+        evaluate = self.comparison.values.evaluate
+        return all(holds(part, evaluate.numbers, lambda node: evaluate(node, point)) for part in conditions)
+
+
+def same_families(a: Family, b: Family) -> bool:
+    """They may count from elsewhere or in other steps, and one may be a description."""
+    whole = [family.is_declared() or family.is_implied(rival) for family, rival in ((a, b), (b, a))]
+    if any(
+        not set(letters_of(c)) & set(f.parameters) and c.kind != "restriction"
+        for f in (a, b)
+        for c in f.reading.conditions
+    ):
         return False
     with suppress(NoValue, Undefined):
-        if _is_integer_family(a, own) and _is_integer_family(b, other):
-            return _covers(a, own[0], b, other[0], comparison) and _covers(b, other[0], a, own[0], comparison)
-        sets = [_as_set(reading, names, comparison) for reading, names in ((a, own), (b, other))]
-        return comparison.same(*sets)
+        if all(whole):
+            # Two bare formulas with the same members may still be different functions of n.
+            are_sets = a.comparison.question.asks_for_several or not all(map(_is_bare, (a, b)))
+            return are_sets and _covers(a, b) and _covers(b, a)
+        described = b if whole[0] else a
+        if any(whole) and describes_a_set(described.reading.tree) and not described.parameters:
+            return a.comparison.same(a.as_set(), b.as_set())
     return False
 
 
-def _parameters(reading: Reading, rival: Reading, question: Question) -> list[str]:
-    """The letters that the writer was free to choose."""
-    bound: set[str] = set()
-    defines_function = False
-    for node in reading.tree.walk():
-        if node.kind == "statement" and node.text in ("=", r"\in"):
-            name = node.children[0]
-            defines_function |= name.text == "applied"
-            if is_variable(name) or name.text == "applied" or name.kind == "brackets":
-                bound.update([*variables(name), name.text.partition("_")[2]])
-    free = [name for name in variables(reading.tree) if name not in bound]
-    declared = set(_LETTER.findall(reading.condition))
-    is_family = "brackets" in kinds(reading.tree) and (question.text or rival.condition)
-    is_declared_by_rival = rival.condition and not re.search(r"\b(?:all|every)\b", rival.condition)
-    may_be_undeclared = defines_function or is_family or is_declared_by_rival
-    is_quantified = re.search(r"\b(?:all|every|each)\b", reading.condition) and not (bound or is_family)
-    return [
-        name
-        for name in free
-        if (name in declared and not is_quantified and (name not in question.variables or bound or is_family))
-        or (
-            may_be_undeclared and name not in question.variables and (question.text or name not in ("x", "y"))
+def _is_bare(family: Family) -> bool:
+    tree = family.reading.tree
+    return not (kinds(tree) & {"statement", "brackets"} or counts_turns(tree))
+
+
+def _covers(a: Family, b: Family) -> bool:
+    """Whether the first few members of `b` are in `a`."""
+    numbers = a.comparison.values.evaluate.numbers
+
+    def key(shape: str, values: tuple[Value, ...]) -> Hashable:
+        # Shifted, so that rounding near zero does not show.
+        return shape, tuple(
+            v if abs(v) > 10**40 else numbers.mp.nstr(numbers.inexact(v) + 1009, 60) for v in values
         )
-    ]
 
-
-def _renamings(tree: Node, own: list[str], other: list[str]) -> Iterator[Node]:
-    yield tree
-    if (
-        own
-        and len(own) == len(other) <= _MOST_PARAMETERS
-        and not set(other) & (set(variables(tree)) - set(own))
-    ):
-        for order in permutations(other):
-            yield renamed(tree, dict(zip(own, order, strict=True)))
-
-
-def _restrictions(condition: str) -> set[str]:
-    found = {name for name, pattern in _RESTRICTIONS.items() if re.search(pattern, condition)}
-    for relation, number in _BOUND.findall(condition):
-        if (relation, number) not in ((">", "0"), (">=", "0"), (">=", "1"), ("<", "0"), (r"\ne", "0")):
-            found.add(
-                f">= {int(number) + 1}" if relation == ">" and number.isdecimal() else f"{relation} {number}"
-            )
-    return found
-
-
-def _domains(condition: str) -> set[str]:
-    return {name for name, pattern in _DOMAINS.items() if re.search(pattern, condition)}
-
-
-def _conditions_agree(a: str, b: str, has_parameters: bool, question: Question) -> bool:
-    own, other = _restrictions(a), _restrictions(b)
-    if not has_parameters:  # It restates the problem's own terms, which one side may leave out.
-        return not own or not other or own - {"positive"} == other - {"positive"}
-    domains = _domains(a), _domains(b)
-    # "For all real x, where c is an integer" names two, so one in common is enough.
-    if all(domains) and not domains[0] & domains[1]:
+    wanted = {key(*member) for member in b.members(_FEW)}
+    if not wanted:
         return False
-    if "integer" in domains[0] | domains[1] and (question.least_integer or not a or not b):
-        return own - {"positive", "nonnegative"} == other - {"positive", "nonnegative"} and (
-            not (own and other) or own == other
-        )
-    return own == other or (
-        bool(re.search("positive real|R}\\^", question.text)) and own ^ other == {"positive"}
-    )
+    for member in a.members(_MANY):
+        wanted.discard(key(*member))
+        if not wanted:
+            return True
+    return False
 
 
-def _is_integer_family(reading: Reading, parameters: list[str]) -> bool:
-    return len(parameters) == 1 and "integer" in _domains(reading.condition)
-
-
-def _lowest(reading: Reading) -> int | None:
-    restrictions = _restrictions(reading.condition)
-    if restrictions - {"positive", "nonnegative"}:
-        raise NoValue
-    return 0 if "nonnegative" in restrictions else 1 if restrictions else None
-
-
-def _covers(a: Reading, own: str, b: Reading, other: str, comparison: Comparison) -> bool:
-    """Whether the first few members of `b` are in `a`, which may count from elsewhere or in other steps."""
-
-    def members(reading: Reading, parameter: str, reach: int) -> Iterator[tuple[str, ...]]:
-        evaluate, lowest = comparison.values.evaluate, _lowest(reading)
-        for item in listed(reading.tree):
-            value = pair[1] if (pair := named(item)) else item
-            for k in range(-reach if lowest is None else lowest, reach):
-                entries = value.children if value.kind == "brackets" else (value,)
-                found = (
-                    evaluate.numbers.inexact(evaluate(entry, {parameter: Fraction(k)})) for entry in entries
-                )
-                # Shifted, so that rounding near zero does not show.
-                yield tuple(str(evaluate.numbers.mp.nstr(entry + 1009, 60)) for entry in found)
-
-    return set(members(b, other, 6)) <= set(members(a, own, 50))
-
-
-def _as_set(reading: Reading, parameters: list[str], comparison: Comparison) -> Node:
-    if not parameters:
-        return reading.tree
-    if len(parameters) > 1:
-        raise NoValue
-    lowest = _lowest(reading)
-    return family_as_set(
-        reading.tree, parameters[0], -20 if lowest is None else lowest, comparison.values.evaluate
-    )
+def _name_and_value(item: Node) -> tuple[Node, Node]:
+    if item.kind == "statement" and item.text == r"\ne":
+        return item.children[0], item.children[1]
+    if item.kind == "statement" and len(item.children) == 3 and variables(item.children[0]):
+        return named(item) or (item, item)
+    return named(item) or (Node("unnamed"), item)

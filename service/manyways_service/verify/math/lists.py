@@ -1,22 +1,36 @@
 """Matching up the items of two lists: by name, by position or in any order."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from manyways_service.notation.tree import Node, kinds, written_form
-from manyways_service.verify.math.shapes import listed, named
-from manyways_service.verify.math.tuples import as_tuples_of, in_usual_order, spread_names, tuple_names
+from manyways_service.verify.math.shapes import is_name, listed, named
+from manyways_service.verify.math.tuples import (
+    as_tuples_of,
+    grouped_like,
+    in_usual_order,
+    spread_names,
+    tuple_names,
+)
+
+_ROOT = re.compile(r"(?:[kmnrtxyz]|\\lambda)_\d")
 
 SameItem = Callable[[Node, Node], bool]
 
 
-def same_lists(a: Node, b: Node, same: SameItem, ordered: bool = False) -> bool:
+def same_lists(a: Node, b: Node, same: SameItem, ordered: bool = False, blanks: int = 0) -> bool:
     """A single value is a list of one."""
+    are_lists = a.kind == b.kind == "listing" and not _paired_by_label(list(a.children), list(b.children))
+    if blanks and are_lists and (verdict := _in_blanks(a, b, blanks, same)) is not None:
+        return verdict
     names = tuple_names(b) or tuple_names(a)
     if names or {a.kind, b.kind} & {"brackets", "listing"}:
         a, b = (as_tuples_of(names, spread_names(node)) for node in (a, b))
+    a, b = grouped_like(a, b), grouped_like(b, a)
     items = listed(a), listed(b)
-    if ordered and a.kind == b.kind == "listing" and not any(map(named, a.children)):
+    if ordered and are_lists and a.kind == b.kind == "listing" and not any(map(named, a.children)):
         return _in_order([*map(_unlabelled, items[0])], [*map(_unlabelled, items[1])], same)
     if _same(a, b, *items, same):
         return True
@@ -28,14 +42,18 @@ def same_lists(a: Node, b: Node, same: SameItem, ordered: bool = False) -> bool:
 def _same(a: Node, b: Node, own: list[Node], other: list[Node], same: SameItem) -> bool:
     if len(own) == len(other) == 1:
         return same(_unlabelled(own[0]), _unlabelled(other[0]))
-    own_labels, other_labels = _labels(own), _labels(other)
-    if own_labels and other_labels and own_labels.keys() == other_labels.keys():
-        return all(same(own_labels[label], other_labels[label]) for label in own_labels)
+    pairs = _paired_by_label(own, other) if len(own) == len(other) else []
     own, other = [*map(_unlabelled, own)], [*map(_unlabelled, other)]
+    if not all(same(own[i], other[j]) for i, j in pairs):
+        return False
+    if len(pairs) == len(dict(pairs)) == len({j for _, j in pairs}) == len(own):
+        return True
     if "set" in (a.kind, b.kind) or all(item.kind == "brackets" for item in own + other):
         own, other = _distinct(own), _distinct(other)
     if len(other) == 1 and a.kind == "listing" and set(a.text.split()) == {"or"}:
         return all(same(item, other[0]) for item in own)  # "1/2 or 0.5".
+    if len(own) == 1 and b.kind == "listing" and set(b.text.split()) == {"or"}:
+        return all(same(own[0], item) for item in other)
     if len(own) == 1 or len(other) == 1:
         return _same_as_tuple(a, b, own, other, same)
     # In "x = 2, y = 7" the names fix an order, which a bare "7, 2" must not escape.
@@ -60,7 +78,7 @@ def _same_as_tuple(a: Node, b: Node, own: list[Node], other: list[Node], same: S
                 list(single.children) if (single.kind, single.text) == ("brackets", "()") else [single]
             )
         elif node.kind == "listing" and len(items) == len(node.children) and "or" not in node.text:
-            is_bare = not any(map(named, items)) and "and" not in node.text
+            is_bare = not any(map(named, items)) and (node is b or "and" not in node.text)
             sides.append(_values_of_different_names(items) or (items if is_bare else []))
     return len(sides) == 2 and _in_order(sides[0], sides[1], same)
 
@@ -89,20 +107,39 @@ def _unlabelled(item: Node) -> Node:
     return item.children[0] if item.kind == "labelled" else item
 
 
-def _labels(items: list[Node]) -> dict[str, Node]:
-    """Each item by its name, its subject or its noun, if those tell all the items apart."""
-    found = {}
-    for item in items:
-        if item.text == "=" and (pair := named(item)) and not re.search(r"_\d", pair[0].text):
-            found[written_form(pair[0])] = pair[1]
-        elif item.kind in ("labelled", "measure"):
-            found[item.text.split()[-1].removesuffix("s")] = _unlabelled(item)
-    return found if len(found) == len(items) else {}
+def _paired_by_label(own: list[Node], other: list[Node]) -> list[tuple[int, int]]:
+    """The places of items that share a name, a subject or a noun which no other item has."""
+    labels = [[_label(item) for item in items] for items in (own, other)]
+    counts = [Counter(word for label in side for word in label) for side in labels]
+    telling = {word for word, count in counts[0].items() if count == counts[1][word] == 1}
+    return [(i, j) for i, a in enumerate(labels[0]) for j, b in enumerate(labels[1]) if a & b & telling]
+
+
+def _label(item: Node) -> set[str]:
+    if item.kind == "labelled":
+        return set(item.text.split()) | _label(item.children[0])
+    if item.kind != "statement" or not item.text.startswith("=") or not is_name(name := item.children[0]):
+        return set()
+    if name.kind != "symbol":
+        return {written_form(name)}
+    # x_1 = 2, x_2 = 3 are the roots of one equation, in no particular order.
+    return set() if _ROOT.fullmatch(name.text) else {name.text, *re.findall("_(max|min)", name.text)}
+
+
+def _in_blanks(a: Node, b: Node, blanks: int, same: SameItem) -> bool | None:
+    """None if the reference does not have a part for each blank."""
+    marks = b.text.split()
+    ends = [at + 1 for at, mark in enumerate(marks) if mark == ";" or ";" not in marks]
+    if len(ends) + 1 != blanks or len(a.children) != len(b.children):
+        return None
+    parts = (slice(*span) for span in pairwise([0, *ends, len(b.children)]))
+    return all(
+        same_lists(Node("listing", a.children[at]), Node("listing", b.children[at]), same) for at in parts
+    )
 
 
 def _values_of_different_names(items: list[Node]) -> list[Node]:
     pairs = [pair for item in items if item.text == "=" and (pair := named(item))]
-    # x_1 = 2, x_2 = 3 are the roots of one equation, in no particular order.
     values = {
         (name.text if name.kind == "symbol" else name.children[0].text).partition("_")[0]: v
         for name, v in pairs

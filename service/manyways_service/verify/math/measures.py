@@ -12,8 +12,10 @@ def in_common_units(a: Node, b: Node) -> tuple[Node, Node] | None:
     if {_time_of_day(a.text), _time_of_day(b.text)} == {"am", "pm"}:
         return None
     (own, _), (other, _) = leading_unit(a.text), leading_unit(b.text)
-    if own is None or other is None:  # "12 ways" is "12 arrangements".
-        return values[0], values[1]
+    if own is None or other is None:
+        # "12 ways" is "12 arrangements"; but a word in another script may be a unit that is not known.
+        may_be_units = (own or other) and not (b.text if own else a.text).isascii()
+        return None if may_be_units else (values[0], values[1])
     if own.dimensions != other.dimensions or own.offset != other.offset:
         return None
     factor = own.factor / other.factor

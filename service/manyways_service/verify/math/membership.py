@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 
 from manyways_service.notation.tree import Node, is_variable
 from manyways_service.verify.math.arithmetic import Arithmetic, Value
@@ -58,11 +59,31 @@ def contains(node: Node, x: Value, numbers: Arithmetic, value_of: Callable[[Node
                 and step > 0
                 and any((x - numbers.integer(value_of(r))) % step == 0 for r in remainders)
             )
+        case "coprime", [number]:
+            return _is_integer(x) and math.gcd(int(x), numbers.integer(value_of(number))) == 1
+        case "divisors", [number]:
+            return _is_integer(x) and x > 0 and numbers.integer(value_of(number)) % x == 0
         case "listed", _:
             return _is_integer(x) and f" {x} " in f" {node.text} "
         case "powers", [base]:
-            return any(x == numbers.integer(value_of(base)) ** exponent for exponent in range(20))
+            return _is_integer(x) and _is_a_power(int(x), numbers.integer(value_of(base)))
     return numbers.compare(x, value_of(node)) == 0
+
+
+def holds(condition: Node, numbers: Arithmetic, value_of: Callable[[Node], Value]) -> bool:
+    """Whether a condition on some letters is true of the values that `value_of` gives them."""
+    match condition.kind, condition.children:
+        case "all" | "any", parts:
+            return (all if condition.kind == "all" else any)(holds(part, numbers, value_of) for part in parts)
+        case "restriction", [subject, where]:
+            return contains(where, value_of(subject), numbers, value_of)
+        case "statement", [left, right] if condition.text in (r"\mid", r"\nmid"):
+            divisor, multiple = (numbers.integer(value_of(side)) for side in (left, right))
+            return (divisor != 0 and multiple % divisor == 0) == (condition.text == r"\mid")
+        case "statement", sides if set(condition.text.split()) <= ORDERS.keys():
+            links = zip(pairwise(map(value_of, sides)), condition.text.split(), strict=True)
+            return all(numbers.compare(*pair) in ORDERS[relation] for pair, relation in links)
+    raise NoValue
 
 
 def is_subject(side: Node) -> bool:
@@ -85,8 +106,8 @@ def _in_class(name: str, x: Value) -> bool:
     base = name.removesuffix("plus").removesuffix("zero")
     if (name.endswith("plus") and x <= 0) or ((name.endswith("zero") or base == "naturals") and x < 0):
         return False
-    if base in ("reals", "rationals"):
-        return base == "reals" or isinstance(x, Fraction)
+    if base in ("anything", "reals", "rationals", "irrationals"):
+        return "rationals" not in base or isinstance(x, Fraction) == (base == "rationals")
     if not _is_integer(x):
         return False
     n = int(x)
@@ -97,4 +118,16 @@ def _in_class(name: str, x: Value) -> bool:
     if base in ("square", "cube"):
         degree = 2 if base == "square" else 3
         return bool(round(abs(n) ** (1 / degree)) ** degree == (n if degree == 2 else abs(n)))
-    return n > 1 and all(n % d for d in range(2, math.isqrt(n) + 1)) == (base == "prime")
+    if base == "squarefree":
+        return n > 0 and all(n % (d * d) for d in range(2, math.isqrt(n) + 1))
+    if n < 2:
+        return False
+    least = next((d for d in range(2, math.isqrt(n) + 1) if n % d == 0), n)
+    tests = {"prime": least == n, "prime_square": least**2 == n, "prime_power": _is_a_power(n, least)}
+    return tests.get(base, least != n)
+
+
+def _is_a_power(number: int, base: int) -> bool:
+    while base > 1 and number > 1 and number % base == 0:
+        number //= base
+    return number == 1

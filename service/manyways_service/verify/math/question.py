@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 
 from manyways_service.notation.reading import read
+from manyways_service.notation.spelling import respell
 from manyways_service.notation.tree import Node
+from manyways_service.notation.unicode import as_latex
 
 _LONGEST = 3000
 _SPAN = re.compile(r"\$\$([^$]+)\$\$|\\\[(.+?)\\\]|\\\((.+?)\\\)|(?<!\\)\$([^$]+)\$(?!\d)", re.DOTALL)
@@ -13,13 +15,22 @@ _LETTER = re.compile(r"(?<![\\a-zA-Z'])(?<!\d )(?<!/)[a-zA-Z](?![a-zA-Z'])")
 _LOWER_BOUND = re.compile(r"\bn ?(>=|≥|\\geq?(?:slant)?|>) ?(\d)\b")
 _ASKS_TO_WORK_OUT = re.compile(
     r"\b(?:compute|calculate|evaluate|simplify|expand|factor(?:i[sz]e)?|solve|rationali[sz]e|reduce|express"
-    r"|convert"
+    r"|convert|approximate|estimate"
     r"|write|multiply|divide|add|what is|what's|value of|work out|find)\b[^.?!\d]{0,50}$",
     re.IGNORECASE,
 )
 _ASKS_FOR_AN_ORDER = re.compile(
     r"\b(?:(?:in|de)creasing|ascending|descending|that|this) order\b"
-    r"|\bfrom (?:the )?(?:least|smallest|lowest|greatest|largest|highest) to\b"
+    r"|\b(?:least|smallest|lowest|greatest|largest|highest) to (?:the )?\w+est\b|to least\b|从[小大]到[大小]"
+    r"|(?:^|\. )(?:Arrange|Sort|Rank|Order)\b|\border(?:ing)? of (?:size|magnitude)"
+    r"|respectively\W*(?:what|_|$)|分别[是为]"
+)
+_RISING = re.compile(r"increasing|ascending|(?:least|smallest|lowest) to|从小到大")
+_FALLING = re.compile(r"decreasing|descending|(?:greatest|largest|highest) to|从大到小")
+_BLANK = re.compile(r"(?:\\?_){3,}|\\underline ?\{(?:\\q?quad|\\hspace\{[^{}]*\}|[\\ ~;,])*\}")
+_ASKS_FOR_SEVERAL = re.compile(
+    r"\b(?:all|values|solutions|roots|numbers|integers|zeros|pairs?|coordinates|respectively|separated"
+    r"|of each)\b"
 )
 _PLAIN_EXPRESSION = re.compile(
     r"(?:[-−+*/^()=<>×÷·√!²³ {}]|\d+(?:\.\d+)?|\\[a-z]+|\b(?:sqrt|sin|cos|tan|log|ln)"
@@ -46,6 +57,55 @@ class Question:
     @functools.cached_property
     def fixes_an_order(self) -> bool:
         return bool(_ASKS_FOR_AN_ORDER.search(self.text[-300:]))
+
+    @functools.cached_property
+    def direction(self) -> str:
+        """The sign between the items of the order that it asks for, if it says."""
+        ending = self.text[-300:]
+        return "<" if _RISING.search(ending) else ">" if _FALLING.search(ending) else ""
+
+    @functools.cached_property
+    def blanks(self) -> int:
+        """How many it has to fill in. "The roots are ____ and ____" asks for no order."""
+        before, *between = _BLANK.split(self.text)[:-1] or [""]
+        joints = "or|and|" if _ASKS_FOR_SEVERAL.search(before[-60:]) else "or"
+        is_a_list = any(re.fullmatch(rf"\W*(?:{joints})\W*|\W*x\W*_\W*\d\W*", words) for words in between)
+        return len(between) + 1 if between and not is_a_list else 0
+
+    @functools.cached_property
+    def asks_for_several(self) -> bool:
+        return self.blanks > 1 or bool(_ASKS_FOR_SEVERAL.search(self.text[-200:]))
+
+    @property
+    def asks_for_all(self) -> bool:
+        return bool(
+            re.search(
+                r"\b(?:[fF]ind|[dD]etermine|[dD]escribe) all\b|general solution|[fF]or which\b.*\?",
+                self.text[-600:],
+            )
+        )
+
+    def names(self, letter: str) -> bool:
+        base = letter.partition("_")[0].rstrip("'")
+        return base in self.variables or (base.startswith("\\") and base in as_latex(self.text))
+
+    def has_in_it(self, text: str) -> bool:
+        """Of respelled text, spaces aside."""
+        return bool(text.strip()) and text.casefold().replace(" ", "") in self._compact
+
+    @functools.cached_property
+    def _compact(self) -> str:
+        return respell(self.text[-1500:]).casefold().replace(" ", "")
+
+    @property
+    def is_about_positive_reals(self) -> bool:
+        return bool(re.search(r"positive real|R\}? ?(?:\^|_\{[+>])", self.text))
+
+    @property
+    def asks_for_a_line(self) -> bool:
+        return bool(
+            re.search(r"\b(?:equations? of|directrix|asymptotes?|axis of symmetry)\b", self.text[-200:])
+        )
 
     @property
     def asks_for_a_range(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import permutations
 
-from manyways_service.notation.tree import Node, is_variable, kinds, variables
+from manyways_service.notation.tree import Node, is_variable, kinds, substituted, variables
 
 _INFINITY = Node("symbol", text=r"\infty")
 _MINUS_INFINITY = Node("negative", (_INFINITY,))
@@ -30,7 +30,8 @@ def listed(node: Node, independent_signs: bool = False) -> list[Node]:
     if node.kind == "set" and len(node.children) == 1 and node.children[0].kind == "set":
         return list(node.children)
     items = list(node.children) if node.kind in ("listing", "set", "union") else [node]
-    return with_signs_written_out(items, independent_signs)
+    spread = (listed(item, independent_signs) if item.kind == "permutations" else [item] for item in items)
+    return with_signs_written_out([item for run in spread for item in run], independent_signs)
 
 
 def with_signs_written_out(items: Iterable[Node], independent: bool = False) -> list[Node]:
@@ -83,12 +84,63 @@ def as_matrix(node: Node) -> Node:
 
 
 def as_tuple(node: Node) -> Node:
-    """A row or a column as a tuple, and any other matrix as a list of lists."""
+    """A vector or a named point as a tuple, and any other matrix as a list of lists."""
+    if node.kind in ("negative", "product"):
+        return _scaled_tuple(node)
     if node.kind != "matrix":
         return node
     if len(node.children) == 1 or all(len(row.children) == 1 for row in node.children):
         return Node("brackets", tuple(entry for row in node.children for entry in row.children), "()")
     return Node("brackets", tuple(Node("brackets", row.children, "[]") for row in node.children), "[]")
+
+
+def _scaled_tuple(node: Node) -> Node:
+    """P(2, 3), -(2, 3) and ½(4, 6)."""
+    parts = [as_tuple(child) if child.kind != "matrix" else child for child in node.children]
+    tuples = [part for part in parts if (part.kind, part.text) == ("brackets", "()")]
+    if len(tuples) != 1:
+        return node
+    if node.text == "applied":
+        return tuples[0] if parts[0].text[0].isupper() else node
+    entries = (
+        Node(node.kind, tuple(entry if p is tuples[0] else p for p in parts)) for entry in tuples[0].children
+    )
+    return Node("brackets", tuple(entries), "()")
+
+
+def in_components(node: Node, size: int) -> Node:
+    """2i - 3j as (2, -3)."""
+    axes, terms = "ijk"[:size], node.children if node.kind == "sum" else (node,)
+    if size > 3 or not all(
+        sum(p.kind == "symbol" and p.text in axes for p in term.walk()) == 1 for term in terms
+    ):
+        return node
+    if not set(variables(node)) & set("jk") or kinds(node) & {"power", "call"}:
+        return node
+    units = ({name: Node("number", text=str(int(name == axis))) for name in axes} for axis in axes)
+    return Node("brackets", tuple(substituted(node, unit) for unit in units), "()")
+
+
+def as_ordered_list(node: Node, direction: str) -> Node:
+    """a < b < c as a, b, c, or the other way round if the prompt asks for that."""
+    orders = set(node.text.split()) if node.kind == "statement" else set()
+    if orders not in ({"<"}, {">"}):
+        return node
+    items = node.children[:: -1 if direction and direction not in orders else 1]
+    return Node("listing", items, " ".join("," * (len(items) - 1)))
+
+
+def arguments_of(name: Node) -> list[str]:
+    """The x of f(x), or the n of a_n."""
+    if name.text == "applied":
+        inside = name.children[1]
+        return [
+            part.text
+            for part in (inside.children if inside.kind == "brackets" else [inside])
+            if is_variable(part)
+        ]
+    index = name.text.partition("_")[2]
+    return [index] if index in ("n", "k", "m") else []
 
 
 def ascending(node: Node) -> Node:
@@ -119,10 +171,18 @@ def named(node: Node) -> tuple[Node, Node] | None:
 
 def is_name(node: Node) -> bool:
     """`x`, `(x, y)`, `f(2)`, `a_{n+1}`, `Δt`, or a length or ratio in capitals: `|AB|`, `AB : CD`."""
+    if node.kind in ("union", "intersection", "difference"):
+        return all(is_name(part) and part.kind != "brackets" for part in node.children)
     if node.kind == "brackets":
         return all(map(is_name, node.children))
     if node.kind == "product" and node.text == "applied":
         return "sum" not in kinds(node) and node.children[0] not in node.children[1].walk()
+    if node.kind == "product" and len(node.children) == 2 and node.children[0].kind == "power":  # f^{-1}(x).
+        return (
+            node.children[0].children[0].text in ("f", "g")
+            and is_name(node.children[0])
+            and is_variable(node.children[1])
+        )
     if node.kind == "power" and node.children[1].kind == "negative":  # An inverse.
         return is_variable(node.children[0])
     if node.kind in ("product", "ratio", "absolute", "reciprocal"):

@@ -1,6 +1,6 @@
 """Assignments to several names, as the tuples that they stand for."""
 
-from manyways_service.notation.tree import Node, is_variable
+from manyways_service.notation.tree import Node, is_variable, kinds
 
 
 def tuple_names(node: Node) -> list[str]:
@@ -40,10 +40,36 @@ def as_tuples_of(names: list[str], node: Node) -> Node:
         {letter: item.children[1] for letter, item in zip(letters[at : at + width], items[at:], strict=False)}
         for at in range(0, len(items), width)
     ]
-    if width == 1 or any(len(run) < width for run in runs) or (len(runs) == 1 and not fits):
+    if (
+        width == 1
+        or any(len(run) < width for run in runs)
+        or (len(runs) == 1 and not fits and "plus_minus" not in kinds(node))
+    ):
         return node
     order = names if fits else in_usual_order(letters[:width])
     return Node("listing", tuple(Node("brackets", tuple(map(run.__getitem__, order)), "()") for run in runs))
+
+
+def grouped_like(node: Node, rival: Node) -> Node:
+    """ "1, 2 and 4, 3" as two pairs, if the rival is a list of pairs."""
+    sizes = {len(item.children) if item.kind == "brackets" else 0 for item in rival.children}
+    marks = node.text.split()
+    if (
+        node.kind != "listing"
+        or rival.kind not in ("listing", "set")
+        or len(sizes) != 1
+        or (size := sizes.pop()) < 2
+    ):
+        return node
+    is_grouped = len(node.children) % size == 0 and all(
+        (mark == ",") == bool(at % size) for at, mark in enumerate(marks, 1)
+    )
+    if not is_grouped or len(node.children) == size or kinds(node) & {"brackets", "statement"}:
+        return node
+    groups = (
+        Node("brackets", node.children[at : at + size], "()") for at in range(0, len(node.children), size)
+    )
+    return Node("listing", tuple(groups))
 
 
 def _assignments(item: Node) -> list[Node]:

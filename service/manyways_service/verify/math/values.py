@@ -1,23 +1,18 @@
 """Whether two expressions have the same value: as numbers, or at fixed sample points."""
 
-import functools
 import operator
-import random
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
 from manyways_service.notation.tree import Node, kinds, variables
 from manyways_service.verify.math.arithmetic import DIGITS, Arithmetic, TooLarge, Undefined, Value
-from manyways_service.verify.math.evaluate import Evaluator, Point
+from manyways_service.verify.math.evaluate import Evaluator, Point, Uncovered
+from manyways_service.verify.math.sample_points import sample_points
 
-# Several magnitudes and signs, so that |x - 5| is not taken for 5 - x, nor |x| for x.
-_RANGES = [(0, 1), (1, 3), (3, 12), (0, 1), (100, 200), (0, 1), (-1, 0), (-4, 0), (-12, 12), (-200, 200)]
-_INTEGERS = (*range(2, 14), 1, 24, 35, 100)
-_COUNTING = {"floor", "ceiling", "factorial", "double_factorial", "binomial", "cases", "big"}
-_CONTINUOUS = ("x", "y", "z", "t", r"\theta")
 _FEWEST_POINTS = 3
+_LATEST_START = 3
+_NOISE_OF_A_FLOAT = 1e-15
 
 
 @dataclass(frozen=True)
@@ -62,13 +57,46 @@ class Values:
     def rounds(self, exact: Node, rounded: Node) -> bool:
         return not variables(exact) and self._rounds(self.evaluate(exact, {}), rounded, 1, 1)
 
+    def is_within_last_place(self, exact: Node, rounded: Node) -> bool:
+        written = decimal_of(rounded) or (Decimal(rounded.text) if rounded.text.isdecimal() else None)
+        if not written:
+            return False
+        numbers, last_place = self.evaluate.numbers, Fraction(10) ** int(written.as_tuple().exponent)
+        try:
+            value, estimate = self.evaluate(exact, {}), self.evaluate(rounded, {})
+            error = abs(
+                numbers.combine(operator.sub, numbers.combine(operator.truediv, value, estimate), Fraction(1))
+            )
+            return numbers.compare(error, last_place / abs(Fraction(written))) < 0
+        except Undefined:
+            return False
+
     def _agree(self, a: Node, b: Node) -> bool:
         samples = self._samples(a, b)
-        return len(samples) >= _FEWEST_POINTS and all(self._equal(a, b, *sample) for sample in samples)
+        agree = len(samples) >= _FEWEST_POINTS and all(self._equal(a, b, *sample) for sample in samples)
+        return agree and ("cases" not in kinds(a) or self._cover_the_same(a, b))
+
+    def _cover_the_same(self, a: Node, b: Node) -> bool:
+        """An answer may not give only the easy cases. Beside a formula, it may start at n = 2 or 3."""
+        has_cases = "cases" in kinds(b)
+        has_a_remainder = any(part == Node("all") for part in a.walk())
+        for point in sample_points(a, b):
+            own, other = self._covers(a, point), self._covers(b, point)
+            is_early = not has_cases and all(value < _LATEST_START for value in point.values())
+            if (other and not own and not is_early) or (own and not other and not has_a_remainder):
+                return False
+        return True
+
+    def _covers(self, node: Node, point: Point) -> bool:
+        try:
+            self.evaluate(node, point)
+        except (Undefined, TooLarge) as error:
+            return not isinstance(error, Uncovered)
+        return True
 
     def _samples(self, a: Node, b: Node) -> list[tuple[Point, Value, Value]]:
         found, too_large = [], 0
-        for point in _points(a, b):
+        for point in sample_points(a, b):
             try:
                 found.append((point, self.evaluate(a, point), self.evaluate(b, point)))
             except TooLarge:  # A large sample in an exponent is our choice, not the answer's fault.
@@ -99,13 +127,27 @@ class Values:
 
     def _is_rounding(self, a: Node, b: Node, x: Value, y: Value) -> bool:
         digits = self.leeway.rounded_digits
-        if digits is None or bool(_decimal(a)) == bool(_decimal(b)):
+        own, other = decimal_of(a), decimal_of(b)
+        if digits is None or not (own or other):
             return False
+        # A printed float stands for an exact value, and its last digits are noise.
+        is_a_float = [bool(side and _is_a_float(side)) for side in (own, other)]
+        if any(is_a_float) and self.evaluate.numbers.close(x, y, _NOISE_OF_A_FLOAT):
+            return True
+        if own and other and not is_a_float[1]:
+            is_finer = places_of(own) > places_of(other) + 1 and not str(other).endswith(("5", "0"))
+            return is_finer and self._rounds(x, b, digits, min(digits, 2))
         # Whoever wrote the reference chose its precision, so it needs one digit fewer.
-        return self._rounds(y, a, digits, min(digits, 2)) or self._rounds(x, b, digits - 1, min(digits, 2))
+        if self._rounds(y, a, digits, min(digits, 2)) or self._rounds(x, b, digits - 1, min(digits, 2)):
+            return True
+        # They may have kept one place, or cut the rest off. But 12.5 and 1.25 are likely exact.
+        is_likely_exact = str(decimal_of(b)).endswith("5") and isinstance(x, Fraction)
+        return not is_likely_exact and self._rounds(x, b, max(digits - 1, 3), 1, or_is_cut=True)
 
-    def _rounds(self, exact: Value, rounded: Node, least_digits: int, least_places: int) -> bool:
-        numbers, decimal = self.evaluate.numbers, _decimal(rounded)
+    def _rounds(
+        self, exact: Value, rounded: Node, least_digits: int, least_places: int, or_is_cut: bool = False
+    ) -> bool:
+        numbers, decimal = self.evaluate.numbers, decimal_of(rounded)
         if decimal is None or not numbers.is_real(exact) or numbers.mp.isinf(numbers.inexact(exact)):
             return False
         _, digits, exponent = decimal.as_tuple()
@@ -113,37 +155,22 @@ class Values:
         if len(digits) < least_digits or -exponent < least_places or decimal == decimal.to_integral_value():
             return False
         scale = 100 if rounded.kind == "percent" and self.evaluate.scale_marks else 1
-        error = abs(numbers.combine(operator.sub, exact * scale, Fraction(decimal)))
-        return numbers.compare(error, Fraction(1, 2 * 10**-exponent)) <= 0
+        excess = numbers.combine(operator.sub, exact * scale, Fraction(decimal)) * 10**-exponent
+        is_cut = or_is_cut and numbers.floor(excess if decimal > 0 else -excess) == 0
+        return is_cut or numbers.compare(abs(excess), Fraction(1, 2)) <= 0
 
 
-def _decimal(node: Node) -> Decimal | None:
+def _is_a_float(decimal: Decimal) -> bool:
+    return 16 <= len(decimal.as_tuple().digits) <= 17 and places_of(decimal) > 6
+
+
+def places_of(decimal: Decimal) -> int:
+    return -int(decimal.as_tuple().exponent)
+
+
+def decimal_of(node: Node) -> Decimal | None:
     if node.kind in ("negative", "percent", "degrees"):
-        inner = _decimal(node.children[0])
+        inner = decimal_of(node.children[0])
         return inner.copy_negate() if inner is not None and node.kind == "negative" else inner
     is_decimal = node.kind == "number" and "." in node.text and node.text.replace(".", "").isdecimal()
     return Decimal(node.text) if is_decimal else None
-
-
-def _points(a: Node, b: Node) -> Iterator[Point]:
-    names, present = variables(a, b), kinds(a, b)
-    alternates = any(n.kind == "power" and n.children[0].kind == "negative" for t in (a, b) for n in t.walk())
-    counts = bool(present & _COUNTING) or alternates or "gcd" in {n.text for t in (a, b) for n in t.walk()}
-    needs_integers = bool(present & {"factorial", "double_factorial", "binomial", "big"})
-    draws = [_draws(place) for place in range(len(names))]
-    for at in range(len(_INTEGERS) if counts else len(_RANGES)):
-        point = {}
-        for place, (name, drawn) in enumerate(zip(names, draws, strict=True)):
-            value = drawn[at % len(_RANGES)]
-            if counts and (name not in _CONTINUOUS or (needs_integers and set(names) <= set(_CONTINUOUS))):
-                value = Fraction(_INTEGERS[(at * (2 * place + 1) + 3 * place) % len(_INTEGERS)])
-            elif name not in _CONTINUOUS and "absolute" not in present:
-                value = abs(value)  # A length, a mass or a count: √(a²) is a.
-            point[name] = value
-        yield point
-
-
-@functools.cache
-def _draws(place: int) -> list[Fraction]:
-    draw = random.Random(place)
-    return [Fraction(draw.randrange(low * 997 + 1, high * 997), 997) for low, high in _RANGES]

@@ -6,7 +6,8 @@ from typing import ClassVar
 from pydantic import Field
 
 from manyways_service.records import Runtime
-from manyways_service.verify.math.check import inspect_reference, matches
+from manyways_service.verify.math.check import matches
+from manyways_service.verify.math.references import inspect_reference
 from manyways_service.verify.math.values import Leeway
 from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, matches_any
 

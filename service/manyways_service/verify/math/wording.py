@@ -2,8 +2,12 @@
 
 import re
 
+from manyways_service.notation.number_words import cardinals_as_digits
+from manyways_service.notation.phrases import FILLER, formulas_of, phrase, words_of
 from manyways_service.notation.spelling import respell
+from manyways_service.verify.math.accounting import are_opposed, differ, form_of
 from manyways_service.verify.math.question import Question
+from manyways_service.verify.math.statements import same_statement
 
 _NEGATION = re.compile(
     r"\b(?:not|no|never|cannot|none|neither|impossible|false|incorrect|fails?|non-?existent)\b|n't",
@@ -14,48 +18,58 @@ _HEDGE = re.compile(
     r"|determined?|to (?:tell|say|know)|no idea|not sure|for me|possible that)\b"
 )
 _OPENS_WITH_VERDICT = re.compile(r"(?:(yes|true|correct)|no|false|incorrect)(?:$| ?[-,.;:!(])")
-_SAYS_IF_POSSIBLE = re.compile(r"\b(?:exists?|(?:im)?possible|can|cannot|can't|no such|true|false|holds?)\b")
+_SAYS_IF_POSSIBLE = re.compile(
+    r"\b(?:exists?|(?:im)?possible|can|cannot|can't|no such|true|false|holds?|necessarily)\b"
+)
 _NOTHING = re.compile(
     r"\\\{ ?\\\}|none|(?:the )?(?:empty|null) set|dne|undefined|(?:\w+ ){0,6}(?:does|do) not exist"
     r"|(?:(?:there|it|the \w+) (?:is|are|has|have|exists?) )?no (?:such .{1,60}"
     r"|(?:(?:real|integer|integral|positive|natural|rational|possible|valid|number) ){0,3}"
-    r"(?:solutions?|roots?|values?|pairs?|triples?|functions?|integers?|numbers?)(?: exists?"
-    r"| (?:in|for|to|sat).*)?)"
+    r"(?:solutions?|roots?|values?|pairs?|triples?|functions?|integers?|numbers?)(?: exists?)?"
+    r"(?: (?:in|for|to|sat).*)?)"
 )
 _ENDLESS = re.compile(
     r"\+? ?\\infty|(?:there (?:are|exist) )?(?:infinitely many|an infinite number)(?: [a-z]+)*|infinite"
 )
-_FILLER = frozenset(
-    (
-        "the a an is are was will be has have it its of to that this so thus therefore hence answer always"
-        " can must win wins winner winning strategy player game force guarantee who s with"
-    ).split()
+_EXPLAINS = re.compile(r"\b(?:because|since|for (?:example|instance)|e\.g|such as|take|as shown)\b")
+# A verdict that holds only in some cases is no plain yes or no.
+_QUALIFIES = re.compile(
+    r"\b(?:if|iff|when|whenever|unless|except|otherwise|only(?= (?:for|in|with)\b)|provided"
+    r"|but(?= (?:not|no|for|yes)\b)|other than|apart from)\b"
+    r"|\bfor (?:(?:all |any |every )?(?:odd|even|prime|composite)\b|[a-z] ?(?:[<>=]|\\ne|\\equiv))|;.*\d"
+    r"|\bor [-\d\\]|^-?[\d.]+,"
 )
-_KINDS = frozenset(
-    {"triangle", "function", "number", "angle", "shape", "sequence", "serie", "graph", "curve"}
-)
-_LOSES = re.compile(r"\b(?:los[est]\w*|beaten|defeated)\b")
 
 
 def same_wording(answer: str, reference: str, question: Question, reference_has_value: bool) -> bool:
     given, expected = _plain(answer), _plain(reference)
+    if same_statement(cardinals_as_digits(respell(answer)), cardinals_as_digits(respell(reference))):
+        return True
     if _HEDGE.search(given):
         return False
     if len(verdicts := _several_verdicts(expected)) > 1 or len(_several_verdicts(given)) > 1:
         return verdicts == _several_verdicts(given)
+    if not _same_scope(given, expected, question):
+        return False
     if _NOTHING.fullmatch(expected) and (_NOTHING.fullmatch(given) or given in ("no", "impossible")):
         return True
+    if {"0"} < {given, expected} and re.search(r"[hH]ow many|number of", question.text[-200:]):
+        return bool(_NOTHING.fullmatch(max(given, expected))) and not re.search(
+            "exist|defined|dne", given + expected
+        )
     if _ENDLESS.fullmatch(expected):
-        return bool(_ENDLESS.fullmatch(given))
+        return bool(_ENDLESS.fullmatch(given)) and bool(_NEGATION.search(given)) == bool(
+            _NEGATION.search(expected)
+        )
     if reference_has_value and not _OPENS_WITH_VERDICT.match(expected):
         return False
-    if (verdict := _yes_or_no(expected, question)) is not None and _is_a_verdict(expected, question):
+    if (verdict := _yes_or_no(expected, question)) is not None and _is_a_verdict(
+        expected, f"{question.text} {given}"
+    ):
         # "Yes, 12" is not answered by "yes" alone, but an example after "yes" need not be repeated.
-        has_a_second_part = reference_has_value and not re.search(
-            r"example|e\.g|such as|instance|take", expected
-        )
+        has_a_second_part = reference_has_value and not _EXPLAINS.search(expected)
         return not has_a_second_part and verdict == _yes_or_no(given, question)
-    return _same_words(answer, reference)
+    return False
 
 
 def contradicts(answer: str, reference: str) -> bool:
@@ -66,9 +80,35 @@ def contradicts(answer: str, reference: str) -> bool:
     )
 
 
+def _same_scope(given: str, expected: str, question: Question) -> bool:
+    """Whether two verdicts are about the same thing, and neither holds only in part."""
+    own, other = (phrase(cardinals_as_digits(text)) for text in (given, expected))
+    forms = [{form_of(f) for f in formulas_of(side) if f.kind != "symbol"} for side in (own, other)]
+    if (forms[0] - forms[1] and forms[1] - forms[0]) or are_opposed([own], [other]):
+        return False
+    scopes = []
+    for text in (given, expected):
+        claim = _EXPLAINS.split(text)[0]
+        found = _QUALIFIES.search(claim)
+        scope = claim[found.start() :] if found else ""
+        scopes.append("" if question.has_in_it(scope.partition(" ")[2]) else scope)
+    if any(scopes) and not (all(scopes) and same_statement(*scopes)):
+        return False
+    # "Alice can win" and "Bob can win" both say that something is possible.
+    if _NOTHING.fullmatch(expected) or _ENDLESS.fullmatch(expected):
+        return True
+    openings = [_OPENS_WITH_VERDICT.match(text) for text in (given, expected)]
+    if openings[0] and openings[1]:
+        own, other = phrase(given[openings[0].end() :]), phrase(expected[openings[1].end() :])
+    elif any(openings) or "exist" in words_of(other):
+        return True
+    is_reordered = words_of(own) != words_of(other) and sorted(words_of(own)) == sorted(words_of(other))
+    return not is_reordered and not differ([own], [other])
+
+
 def _several_verdicts(text: str) -> list[bool]:
     """For "(a) yes, (b) no"."""
-    words = re.findall(r"\w{2,}", text.replace("and", "").replace("part", ""))
+    words = re.findall(r"\w{2,}", re.sub(r"and|part|\b(?:ii+|iv)\b", "", text))
     return [word in ("yes", "true") for word in words] if set(words) <= {"yes", "no", "true", "false"} else []
 
 
@@ -76,11 +116,12 @@ def _plain(text: str) -> str:
     return respell(text).casefold().strip(" .!\"'")
 
 
-def _is_a_verdict(reference: str, question: Question) -> bool:
-    return (
-        bool(_OPENS_WITH_VERDICT.match(reference) or _SAYS_IF_POSSIBLE.search(reference))
-        and "win" not in reference
-    )
+def _is_a_verdict(reference: str, said: str) -> bool:
+    """Not if it says both yes and no, names a winner, or has a number that neither problem nor answer has."""
+    claim = _EXPLAINS.split(reference)[0]
+    has_a_number = set(re.findall(r"\d+", claim)) - set(re.findall(r"\d+", said))
+    says_more = has_a_number or re.search(r"\b(?:yes|no)\b.*\b(?:yes|no),|\bwin", claim)
+    return bool(_OPENS_WITH_VERDICT.match(reference) or _SAYS_IF_POSSIBLE.search(reference)) and not says_more
 
 
 def _yes_or_no(text: str, question: Question) -> bool | None:
@@ -88,7 +129,7 @@ def _yes_or_no(text: str, question: Question) -> bool | None:
         then = re.match(r"\W*(?:it is|it's) (im|not )?possible", text[opening.end() :])
         return None if then and bool(then[1]) == bool(opening[1]) else bool(opening[1])
     claim = re.split(r",? (?:such that|that|for which|with|which|because|since|so)\b", text)[0]
-    asked = _words(re.split(r"[.!] ", question.text.strip())[-1])
+    asked = _words(re.split(r"[.!] ", question.text.strip())[-1][-400:])
     own = _words(claim)
     restates_the_question = question.text.rstrip().endswith("?") and own and 2 * len(own & asked) > len(own)
     if not (_SAYS_IF_POSSIBLE.search(claim) or restates_the_question or _NOTHING.fullmatch(text)):
@@ -98,31 +139,4 @@ def _yes_or_no(text: str, question: Question) -> bool | None:
 
 def _words(text: str) -> set[str]:
     text = _NEGATION.sub(" ", text.casefold())
-    return {word.removesuffix("s") or word for word in re.findall(r"\w+", text) if word not in _FILLER}
-
-
-def _same_words(answer: str, reference: str) -> bool:
-    given, expected = (re.sub(r" ?\(the [a-z ]+\)", "", respell(text)) for text in (answer, reference))
-    if re.search(r"[-+*/^=<>\\]", re.sub(r"(?<=[a-z]{2})-(?=[a-z]{2})", " ", given + " " + expected)):
-        return False  # Notation that could not be read is compared only as it is written.
-    if any(bool(cue.search(given)) != bool(cue.search(expected)) for cue in (_NEGATION, _LOSES)):
-        return False
-    own, other = _words(given), _words(expected)
-    names = [
-        [w for w in re.findall(r"\b[A-Z]\w*|\d+", text) if w.casefold() in own & other]
-        for text in (given, expected)
-    ]
-    if (
-        not own
-        or not re.search(r"[^\W\d]{2}", expected)
-        or not other
-        or (min(map(len, names)) > 1 and names[0] != names[1])
-    ):
-        return False  # "Alice beats Bob" is not "Bob beats Alice".
-    # A reference may be a sentence about the one it names: "Petya gets the last one".
-    subject = re.match(r"([A-Z][a-z]+) (?:will |can |has |\w+s\b)", expected)
-    if own == other or (subject and own == _words(subject[1])):
-        return True
-    # Any other extra word could be a second guess.
-    predicate = _words(re.split(r"\b(?:is|are|be) ", given)[-1]) if " or " not in given else own
-    return other in (predicate, own - _KINDS, predicate - _KINDS) and not re.search(r",|\band\b", given)
+    return {word.removesuffix("s") or word for word in re.findall(r"\w+", text) if word not in FILLER}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
-from manyways_service.notation.number_words import cardinals_as_digits, in_one_unit
+from manyways_service.notation.modifiers import CHANGES_A_QUANTITY
+from manyways_service.notation.number_words import cardinals_as_digits, in_one_unit, signs_as_symbols
 from manyways_service.notation.parse import parse
 from manyways_service.notation.spelling import respell
 from manyways_service.notation.tree import Unreadable
@@ -36,6 +37,7 @@ _HEDGE = re.compile(rf"{_DOUBT.pattern}|\b(?:than|at (?:least|most)|between|half
 _COMMENTS = re.compile(r"(?:well |far |just )?(?:above|below|within)\b|[a-z]{2}[a-z ]*$")
 _LEAD = re.compile(r"(?:[ :]|[a-zA-Z]{2,}\b(?![_^(])|a (?=[a-z]{3}))*")
 _GOES_ON_IN_WORDS = re.compile(r"[ (.,)]*(?:$|[a-zA-Z]{2}|[A-Z][_\d]|[NSEW]\b|[-+][xyz]\b)")
+_BOUND_BEFORE = re.compile(r"\b(?:over|under|above|below|beyond|exceeds?) *$")
 _ASIDE = re.compile(r"(?<![\w^{.])(?=[-+]?\d)")
 
 Role = Literal["part", "alternative", "aside"]
@@ -54,10 +56,10 @@ class Part:
 
 def read_parts(written: str) -> list[Part]:
     """Raises `Unreadable` for a formula, or for a value that is denied or only bounded."""
-    text = _UNCERTAINTY.sub(r"\1", in_one_unit(respell(written)))
+    text = _UNCERTAINTY.sub(r"\1", signs_as_symbols(in_one_unit(respell(written))))
     text = (
         cardinals_as_digits(text)
-        if re.search(r"illion|thousand", text) or not re.search(r"\d", text)
+        if re.search(r"illion|thousand|hundred|dozen|lakh|crore", text) or not re.search(r"\d", text)
         else text
     )
     text = _PART_LABEL.sub(";", re.sub(r"^(?:[a-zA-Z, ()]*=)? ?\((.*,.*)\)$", r"\1", text))
@@ -171,6 +173,10 @@ def _read_quantity(text: str) -> list[Part]:
     )
     if not (is_a_word and _GOES_ON_IN_WORDS.match(rest)) or re.match(r"to [-\d]", rest):
         raise Unreadable("it is a formula or a range")
+    if CHANGES_A_QUANTITY.search(f"{text[: number.start()]} {rest}") or _BOUND_BEFORE.search(
+        text[: number.start()]
+    ):
+        raise Unreadable("its words change its value")
     part = Part(_value(number[0]), unit, f"{text[: number.start()]} {rest}")
     for start in _ASIDE.finditer(rest):
         aside = _VALUE.match(rest, start.start())

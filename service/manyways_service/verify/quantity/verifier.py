@@ -6,13 +6,15 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from manyways_service.notation.commas import with_decimal_points
 from manyways_service.notation.tree import Unreadable
 from manyways_service.records import Rollout, Runtime
 from manyways_service.verify.math import check as math
+from manyways_service.verify.math.references import fault_of, inspect_reference
 from manyways_service.verify.math.values import Leeway
 from manyways_service.verify.quantity.compare import Quantities
 from manyways_service.verify.quantity.parts import Part, read_parts
-from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, basic_fault, matches_any
+from manyways_service.verify.rules import Attempt, Inspection, RuleVerifier, matches_any
 
 
 class Quantity(RuleVerifier):
@@ -43,8 +45,8 @@ def _parts(written: str) -> list[Part]:
 
 
 def _inspect(reference: str, prompt: str) -> Inspection:
-    is_readable = not basic_fault(reference) and _parts(reference)
-    return Inspection(True) if is_readable else math.inspect_reference(reference, prompt)
+    is_readable = not fault_of(reference) and _parts(reference)
+    return Inspection(True) if is_readable else inspect_reference(reference, prompt)
 
 
 def _accepts(attempt: Attempt, references: Sequence[str], quantities: Quantities) -> bool:
@@ -52,6 +54,15 @@ def _accepts(attempt: Attempt, references: Sequence[str], quantities: Quantities
 
 
 def matches(attempt: Attempt, reference: str, quantities: Quantities) -> bool:
+    """ "2,5 m" may be a decimal or a list."""
+    decimal = replace(
+        attempt, answer=with_decimal_points(attempt.answer), passage=with_decimal_points(attempt.passage)
+    )
+    ways = dict.fromkeys([(attempt, reference), (decimal, with_decimal_points(reference))])
+    return any(_matches(*way, quantities) for way in ways)
+
+
+def _matches(attempt: Attempt, reference: str, quantities: Quantities) -> bool:
     given, expected = _parts(attempt.answer), _parts(reference)
     # The unit, or the direction, may follow the box.
     in_passage = [part for part in _parts(attempt.passage) if part.role == "part"]

@@ -1,0 +1,33 @@
+"""Words that change what a value claims, and so cannot be dropped as other words are."""
+
+import re
+
+_SCALES = (
+    r"\w+illions?|hundreds?|thousands?|dozens?|lakhs?|crores?|bn|halves|half|thirds|squared|cubed|factorial"
+    r"|root"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|twelf|hundred|thousand)ths|plus|minus|mod|times (?=\w+ (?:of|as))"
+)
+_BOUNDS = r"than|at (?:least|most)|(?:up|close) to|between"
+_DOUBTS = r"not|never|cannot|maybe|perhaps|possibly|probably|might|could|wrong|incorrect"
+_IN_OTHER_LANGUAGES = (
+    r"nicht|kein\w*|pas|não|mindestens|höchstens|moins|menos|meno|más|mais|oder|ou|mille|tausend|mio|mrd"
+    r"|mill[io]\w+|milh\w+|ribu|juta|nghìn|triệu|не|нет|минус|или|более|менее|больше|меньше|тыс\w*|млн|млрд"
+    r"|милли[оа][нр]\w*|천|만|억|마이너스|아니\w*|이상|이하|マイナス|ではない|ألف|مليون|ليس|سالب"
+)
+_ANYWHERE = f"{_SCALES}|{_BOUNDS}|{_DOUBTS}|{_IN_OTHER_LANGUAGES}"
+# A quantity may go on with these: "30° above the horizontal".
+_AFTER_A_NUMBER = (
+    r"or|no|non|nor|if|unless|except|but|over|under|above|below|beyond|false|impossible|fails?|so on|etc"
+    r"|also|mil"
+)
+_BEFORE = (
+    r"twice|double|multiples?|divis\w+|factors? of|powers?|negative|opposite|reciprocal|among|odd|even"
+    r"|coprime"
+    r"|congruent|modulo|without|excluding"
+)
+
+CHANGES_A_QUANTITY = re.compile(rf"\b(?:{_ANYWHERE})\b|n't", re.IGNORECASE)
+CHANGES_THE_VALUE_BEFORE = re.compile(
+    rf"\b(?:{_ANYWHERE}|{_AFTER_A_NUMBER})\b|n't|\b(?:odd|even) *$|^ *(?-i:k) *$", re.IGNORECASE
+)
+CHANGES_THE_VALUE_AFTER = re.compile(rf"\b(?:{_ANYWHERE}|{_AFTER_A_NUMBER}|{_BEFORE})\b|n't", re.IGNORECASE)
