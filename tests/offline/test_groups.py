@@ -9,9 +9,7 @@ import pandas
 import pytest
 
 from manyways.rows import BadFile
-from manyways_service.offline.files import data_files
-from manyways_service.offline.notes import Notes
-from manyways_service.offline.reading import Reading, read_dump
+from manyways_service.dumps import Notes, ReadOptions, data_files, read_dump
 
 GROUPS = [
     {"id": "a", "prompt": "6 × 7?", "reference": "42", "responses": ['It\'s "42"', "\\boxed{41}\nNo"]},
@@ -23,7 +21,7 @@ LONG = FRAME.explode("responses").rename(columns={"responses": "response"})
 
 def read(*paths, **options):
     notes = Notes()
-    with read_dump(data_files(paths), Reading(**options), notes) as dump:
+    with read_dump(data_files(paths), ReadOptions(**options), notes) as dump:
         return list(dump.entries), "\n".join(notes.said)
 
 

@@ -11,8 +11,7 @@ import pytest
 
 from manyways.rows import BadFile
 from manyways_service.calibrate.examples import read_groups
-from manyways_service.offline.notes import Notes
-from manyways_service.offline.reading import Reading, read_dump
+from manyways_service.dumps import Notes, ReadOptions, read_dump
 
 GROUP = {
     "prompt": "p",
@@ -55,7 +54,7 @@ SAVERS = {
 
 def read(path, **columns):
     notes = Notes()
-    with read_dump([path], Reading(columns), notes) as dump:
+    with read_dump([path], ReadOptions(columns), notes) as dump:
         return [entry.group for entry in dump.entries], "\n".join(notes.said)
 
 

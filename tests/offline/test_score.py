@@ -13,8 +13,7 @@ import pytest
 
 from manyways import ScoredGroup
 from manyways_service.calibrate.examples import read_groups
-from manyways_service.offline.notes import Notes
-from manyways_service.offline.reading import Reading, read_entries
+from manyways_service.dumps import Notes, ReadOptions, iter_groups
 from support.server import COMMAND
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
@@ -95,7 +94,7 @@ def test_no_text_leaves_it_out(score, write, tmp_path):
 
 def test_version_1_opens_whole():
     stored = [json.loads(line) for line in VERSION_1.read_text().splitlines()]
-    entries = list(read_entries([VERSION_1], Reading(), Notes()))
+    entries = list(iter_groups([VERSION_1], ReadOptions(), Notes()))
     assert [entry.scored for entry in entries] == list(map(reply_columns, stored))
     assert [entry.scoring.model_dump() for entry in entries] == [line["scoring"] for line in stored]
     first, second = entries
@@ -113,7 +112,7 @@ def test_version_1_can_be_scored_again(score):
 
 def test_version_2_opens_whole():
     stored = [json.loads(line) for line in VERSION_2.read_text().splitlines()]
-    entries = list(read_entries([VERSION_2], Reading(), Notes()))
+    entries = list(iter_groups([VERSION_2], ReadOptions(), Notes()))
     assert [entry.scored for entry in entries] == list(map(reply_columns, stored))
     first, second = (entry.group for entry in entries)
     assert first.base_rewards == [1, 1, 1, 0, None, 1] and first.mask() == [False] * 4 + [True] * 2

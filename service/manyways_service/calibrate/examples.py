@@ -10,11 +10,12 @@ from manyways.rows import BadFile
 from manyways.wire.request import Group, ScoreRequest
 from manyways.wire.validation import validate
 from manyways_service.calibrate.fit import Example
+from manyways_service.dumps import Notes, data_files
+from manyways_service.dumps import ReadOptions as Reading
+from manyways_service.dumps import iter_groups as read_entries
+from manyways_service.dumps.columns import NO_COLUMN
+from manyways_service.dumps.columns import ROLES as NAMES
 from manyways_service.engine import Engine
-from manyways_service.offline.files import data_files
-from manyways_service.offline.layout import NAMES, NO_COLUMN
-from manyways_service.offline.notes import Notes
-from manyways_service.offline.reading import Reading, read_entries
 from manyways_service.partition import Judge
 from manyways_service.partition.evidence import gather_evidence
 from manyways_service.pipeline.plan import make_plan

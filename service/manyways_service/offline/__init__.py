@@ -1,1 +1,1 @@
-"""Scoring files: `manyways score`, and the reading that `report` and `calibrate` share with it."""
+"""`manyways score`, and the flags, scoring and output that `report` shares with it."""

@@ -8,11 +8,10 @@ from pathlib import Path
 from manyways.options import Options
 from manyways.rows import BadFile
 from manyways.scored_lines import scored_line
-from manyways_service.offline.files import data_files
-from manyways_service.offline.notes import Notes, say
+from manyways_service.dumps import ReadOptions, data_files, read_dump
+from manyways_service.dumps.notes import Notes, say
 from manyways_service.offline.output import check_output, writing
 from manyways_service.offline.progress import with_progress
-from manyways_service.offline.reading import Reading, read_dump
 from manyways_service.offline.scoring import LazyScorer, score_entries
 from manyways_service.offline.summary import Summary
 
@@ -20,7 +19,7 @@ from manyways_service.offline.summary import Summary
 def score_files(
     paths: Sequence[Path],
     out: Path | None,
-    reading: Reading,
+    read_options: ReadOptions,
     options: Options,
     scorer: LazyScorer,
     with_text: bool,
@@ -29,16 +28,16 @@ def score_files(
     check_output(out, files)
     if out and Path(out.name.lower().removesuffix(".gz")).suffix in (".csv", ".tsv", ".parquet", ".html"):
         raise BadFile(out, None, "the output is JSON Lines: name it .jsonl or .jsonl.gz")
-    with read_dump(files, reading, Notes()) as dump, writing(out) as file:
+    with read_dump(files, read_options, Notes()) as dump, writing(out) as file:
         scored = score_entries(dump.entries, scorer, options)
         # A bar would be drawn over lines that go to the same terminal.
-        for entry in with_progress(scored, "Scoring", dump.responses, bool(out) or not sys.stdout.isatty()):
-            assert entry.scored and entry.scoring
+        for found in with_progress(scored, "Scoring", dump.responses, bool(out) or not sys.stdout.isatty()):
+            assert found.scored and found.scoring
             file.write(
-                scored_line(entry.group, entry.scored, entry.scoring, with_text=with_text, **entry.where)
+                scored_line(found.group, found.scored, found.scoring, with_text=with_text, **found.where)
             )
             file.flush()
-            summary.add(entry)
+            summary.add(found)
     for line in summary.lines():
         say(line)
     say(f"{f'Wrote {out}' if out else 'Done'} in {time.monotonic() - started:.1f} s.")

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from manyways.options import Options
-from manyways_service.offline import cells
-from manyways_service.offline.layout import FLAGS, NO_COLUMN
-from manyways_service.offline.reading import Reading
+from manyways_service.dumps import ReadOptions, cells
+from manyways_service.dumps.columns import FLAGS, NO_COLUMN
 
 _COLUMN_HELP = {
     "prompt": "Text or chat messages.",
@@ -89,19 +88,17 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def reading_from(chosen: argparse.Namespace, parser: argparse.ArgumentParser) -> Reading:
-    columns = {role: names for role in FLAGS if (names := getattr(chosen, f"column_{role}"))}
+def reading_from(args: argparse.Namespace, parser: argparse.ArgumentParser) -> ReadOptions:
+    columns = {role: names for role in FLAGS if (names := getattr(args, f"column_{role}"))}
     for role, names in columns.items():
         if len(names) > 1 and role not in _REPEATABLE:
             parser.error(f"{FLAGS[role]} can be given only once")
-    return Reading(columns, chosen.group_size, chosen.across_files, chosen.step_from_name, chosen.encoding)
+    return ReadOptions(columns, args.group_size, args.across_files, args.step_from_name, args.encoding)
 
 
-def options_from(chosen: argparse.Namespace) -> Options:
+def options_from(args: argparse.Namespace) -> Options:
     names = ("method", "verifier", "partitioner", "correct_above", "reduce", "include")
-    return cast(
-        Options, {name: value for name in names if (value := getattr(chosen, name, None)) is not None}
-    )
+    return cast(Options, {name: value for name in names if (value := getattr(args, name, None)) is not None})
 
 
 def _spec(text: str) -> Any:

@@ -11,8 +11,8 @@ from manyways.blocking import BlockingScorer
 from manyways.options import Options
 from manyways.rows import BadFile
 from manyways.scored_lines import Scoring
-from manyways_service.offline.entry import Entry
-from manyways_service.offline.notes import say
+from manyways_service.dumps import FileGroup
+from manyways_service.dumps.notes import say
 from manyways_service.offline.stopping import stop_if_signalled
 
 # Enough to keep a service's workers busy, and few enough for the progress bar to move.
@@ -45,52 +45,52 @@ class LazyScorer:
         self._stack.close()
 
 
-def options_for(entry: Entry, flags: Options) -> Options:
+def options_for(found: FileGroup, flags: Options) -> Options:
     """A group that is scored again keeps the choices that no flag changes."""
-    earlier: Any = entry.scoring.model_dump(exclude={"fingerprint"}) if entry.scoring else {}
+    earlier: Any = found.scoring.model_dump(exclude={"fingerprint"}) if found.scoring else {}
     options: Options = earlier | flags
     return options
 
 
 def score_entries(
-    entries: Iterable[Entry],
+    groups: Iterable[FileGroup],
     scorer: Callable[[], BlockingScorer],
     flags: Options,
     keep_scored: bool = False,
-) -> Iterator[Entry]:
+) -> Iterator[FileGroup]:
     """In the order given."""
-    batch: list[Entry] = []
+    batch: list[FileGroup] = []
     options, responses = flags, 0
-    for entry in entries:
+    for found in groups:
         stop_if_signalled()
-        is_kept = keep_scored and entry.scored is not None
-        own = options if is_kept else options_for(entry, flags)
+        is_kept = keep_scored and found.scored is not None
+        own = options if is_kept else options_for(found, flags)
         if batch and (is_kept or own != options or responses >= _BATCH_RESPONSES):
             yield from _score(batch, scorer(), options)
             batch, responses = [], 0
         if is_kept:
-            yield entry
+            yield found
             continue
-        if not entry.has_text:
+        if not found.has_text:
             raise BadFile(
-                entry.source, entry.place, "was written with --no-text, so it cannot be scored again"
+                found.source, found.place, "was written with --no-text, so it cannot be scored again"
             )
-        batch.append(entry)
-        options, responses = own, responses + len(entry.group.responses)
+        batch.append(found)
+        options, responses = own, responses + len(found.group.responses)
     if batch:
         yield from _score(batch, scorer(), options)
 
 
-def _score(batch: list[Entry], scorer: BlockingScorer, options: Options) -> list[Entry]:
+def _score(batch: list[FileGroup], scorer: BlockingScorer, options: Options) -> list[FileGroup]:
     try:
         # The split keeps these groups out of any run's figures on a shared service.
-        reply = scorer.score([entry.group for entry in batch], **options | Options(split=_SPLIT))
+        reply = scorer.score([found.group for found in batch], **options | Options(split=_SPLIT))
     except ManywaysError as error:
         if at := re.match(r"groups\[(\d+)]\.?(.*)", error.field or ""):
-            entry = batch[int(at[1])]
-            raise BadFile(entry.source, entry.place, f"{at[2]}: {error.message}".lstrip(": ")) from None
+            found = batch[int(at[1])]
+            raise BadFile(found.source, found.place, f"{at[2]}: {error.message}".lstrip(": ")) from None
         raise
     scoring = Scoring.of(reply, **options)
     return [
-        replace(entry, scored=own, scoring=scoring) for entry, own in zip(batch, reply.groups, strict=True)
+        replace(found, scored=own, scoring=scoring) for found, own in zip(batch, reply.groups, strict=True)
     ]

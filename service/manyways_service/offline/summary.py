@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import compress
 
-from manyways_service.offline.entry import Entry
-from manyways_service.offline.notes import counted
+from manyways_service.dumps import FileGroup
+from manyways_service.dumps.notes import counted
 
 _MEANS = {
     "accuracy": "accuracy {:.1%}",
@@ -27,10 +27,10 @@ class Summary:
         self._first_warned: dict[str, str] = {}
         self._components: dict[str, dict[str, None]] = {"method": {}, "verifier": {}, "partitioner": {}}
 
-    def add(self, entry: Entry) -> None:
-        scored, scoring = entry.scored, entry.scoring
+    def add(self, found: FileGroup) -> None:
+        scored, scoring = found.scored, found.scoring
         assert scored and scoring
-        kept = [not masked for masked in entry.group.mask()]
+        kept = [not masked for masked in found.group.mask()]
         right = [is_kept and bool(correct) for is_kept, correct in zip(kept, scored.correct, strict=True)]
         self._counts.update(
             groups=1,
@@ -49,13 +49,13 @@ class Summary:
                 self._sums[name] += value
                 self._counts[name] += 1
         for kind, names in self._components.items():
-            own = (kind == "verifier" and entry.group.verifier) or getattr(scoring, kind)
+            own = (kind == "verifier" and found.group.verifier) or getattr(scoring, kind)
             names[own if isinstance(own, str) else str(own.get("name"))] = None
         for warning in scored.warnings:
             is_kept = warning in self._warnings or len(self._warnings) < _WARNINGS_KEPT
             self._warnings[warning if is_kept else "Others."] += 1
-            self._first_warned.setdefault(warning if is_kept else "Others.", f"{entry.source}, {entry.place}")
-        logged = entry.where.get("logged_rewards")
+            self._first_warned.setdefault(warning if is_kept else "Others.", f"{found.source}, {found.place}")
+        logged = found.where.get("logged_rewards")
         if isinstance(logged, list) and scored.verdicts and None not in scored.correct:
             for reward, correct in compress(zip(logged, scored.correct, strict=False), kept):
                 if reward in (-1, 0, 1):

@@ -9,15 +9,15 @@ import manyways
 from manyways.extras import MissingExtra
 from manyways.options import Options
 from manyways.rows import BadFile, is_data_file
+from manyways_service.dumps import FileGroup as Entry
+from manyways_service.dumps import ReadOptions as Reading
+from manyways_service.dumps import data_files, read_dump
+from manyways_service.dumps.disk_list import DiskList as Spool
+from manyways_service.dumps.notes import Notes, counted, say
 from manyways_service.metrics.runs import TRAINERS_SPLITS
-from manyways_service.offline.entry import Entry
-from manyways_service.offline.files import data_files
-from manyways_service.offline.notes import Notes, counted, say
 from manyways_service.offline.output import check_output, writing
 from manyways_service.offline.progress import with_progress
-from manyways_service.offline.reading import Reading, read_dump
 from manyways_service.offline.scoring import LazyScorer, score_entries
-from manyways_service.offline.spool import Spool
 from manyways_service.offline.summary import Summary
 from manyways_service.report.details import blocks
 from manyways_service.report.figures import split_figures

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from manyways_service.offline.entry import Entry
+from manyways_service.dumps import FileGroup as Entry
 from manyways_service.report.payouts import DSDR, Payout, payouts, rounded
 from manyways_service.report.survey import Survey
 from manyways_service.report.texts import chat_text, without_middle

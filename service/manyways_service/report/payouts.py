@@ -11,8 +11,8 @@ import numpy as np
 from manyways import Group, ScoredGroup
 from manyways.blocking import BlockingScorer
 from manyways.options import Options
+from manyways_service.dumps import FileGroup as Entry
 from manyways_service.methods import METHODS, Method, Outcomes
-from manyways_service.offline.entry import Entry
 from manyways_service.offline.progress import with_progress
 from manyways_service.offline.scoring import score_entries
 from manyways_service.records import Floats

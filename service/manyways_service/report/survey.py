@@ -6,8 +6,8 @@ from collections import defaultdict
 from itertools import compress
 from statistics import fmean
 
-from manyways_service.offline.entry import Entry
-from manyways_service.offline.spool import Spool
+from manyways_service.dumps import FileGroup as Entry
+from manyways_service.dumps.disk_list import DiskList as Spool
 from manyways_service.report.figures import GroupFigures
 from manyways_service.report.texts import Labels, chat_text, question
 

@@ -2,13 +2,35 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from manyways.rows import BadFile, is_data_file
+from manyways_service.dumps.data_types import ReadOptions
 
 # Where TRL and the reference trainer put rollouts, in a folder that has other data files too.
 _INSIDE_A_RUN = ("completions", "rollouts.jsonl")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and what its path says about its rows."""
+
+    path: Path
+    step: int | None
+    folder: str | None
+
+    @property
+    def name(self) -> str:
+        return "standard input" if str(self.path) == "-" else str(self.path)
+
+    def set_step_and_split(self, own: dict[str, Any]) -> None:
+        if self.step is not None:
+            own["step"] = self.step
+        if folder := self.folder:
+            own["split"] = folder if own.get("split") in (None, folder) else f"{folder}/{own['split']}"
 
 
 def data_files(paths: Sequence[Path]) -> list[Path]:
@@ -21,19 +43,17 @@ def data_files(paths: Sequence[Path]) -> list[Path]:
     return files
 
 
-def step_in_name(path: Path) -> int:
-    if not (numbers := re.findall(r"\d+", path.name)):
-        raise BadFile(path, None, "has no number in its name, which --step-from-name needs")
-    return int(numbers[-1])
-
-
-def folder_names(files: Sequence[Path]) -> dict[Path, str]:
-    """What tells the files' folders apart, if there are several: they are different runs or splits."""
+def sources_of(files: Sequence[Path], options: ReadOptions) -> Iterator[Source]:
+    """Several folders are different runs or splits, and are named by what tells them apart."""
     folders = {file.resolve().parent for file in files}
-    if len(folders) < 2:
-        return {}
-    shared = Path(os.path.commonpath([folder.parent for folder in folders]))
-    return {folder: folder.relative_to(shared).as_posix() for folder in folders}
+    shared = os.path.commonpath([folder.parent for folder in folders])
+    for file in files:
+        numbers = re.findall(r"\d+", file.name)
+        if options.step_from_name and not numbers:
+            raise BadFile(file, None, "has no number in its name, which --step-from-name needs")
+        is_split = len(folders) > 1 and not options.across_files
+        folder = file.resolve().parent.relative_to(shared).as_posix() if is_split else None
+        yield Source(file, int(numbers[-1]) if options.step_from_name else None, folder)
 
 
 def _expanded(path: Path) -> list[Path]:

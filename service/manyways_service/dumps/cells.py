@@ -48,13 +48,13 @@ def structure(text: str) -> Any:
 
 def _with_commas(text: str) -> str:
     """NumPy prints none, and Python would join the strings of ['a' 'b'] into one."""
-    pieces, after_value = [], False
+    tokens, after_value = [], False
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
         if written := _AS_LITERALS.get(token.string, token.string).strip():
             is_value = token.type in _VALUE_TOKENS
-            pieces += [","] * (after_value and (is_value or written in ("[", "{"))) + [written]
+            tokens += [","] * (after_value and (is_value or written in ("[", "{"))) + [written]
             after_value = is_value or written in ("]", "}")
-    return "".join(pieces)
+    return "".join(tokens)
 
 
 def is_null(value: Any) -> bool:

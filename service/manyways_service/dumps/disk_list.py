@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 Record = TypeVar("Record")
 
 
-class Spool(Generic[Record]):
+class DiskList(Generic[Record]):
     """A temporary file with no name, so that no other process writes it and it never outlives this one."""
 
     def __init__(self) -> None:

@@ -1,0 +1,58 @@
+"""What the reader takes, passes between its steps, and gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from manyways import Group, ScoredGroup
+from manyways.scored_lines import Scoring
+
+Columns = dict[str, list[Any]]
+"""By name, a value for each response."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The columns that flags name, by role."""
+    group_size: int | None = None
+    across_files: bool = False
+    step_from_name: bool = False
+    encoding: str | None = None
+
+
+@dataclass
+class ParsedRow:
+    """A row's values by role: a whole group, or one response of it."""
+
+    source: str
+    place: str
+    is_group: bool
+    reward_names: list[str]
+    """The columns that `logged_rewards` sums."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    columns: Columns = field(default_factory=dict)
+    extra_rewards: Columns = field(default_factory=dict)
+    group_ids: dict[str, Any] = field(default_factory=dict)
+    """By the columns that might group the rows."""
+    rollout_id: object = None
+    """A later row with the same id takes this row's place."""
+
+    @property
+    def batch(self) -> tuple[int | None, str | None]:
+        return self.shared.get("step"), self.shared.get("split")
+
+
+@dataclass
+class FileGroup:
+    """A group, and where it was read."""
+
+    group: Group
+    source: str
+    place: str
+    where: dict[str, Any]
+    """What its output line echoes: `step`, `split`, `file`, `rows` and `logged_rewards`."""
+    scored: ScoredGroup | None = None
+    scoring: Scoring | None = None
+    has_text: bool = True
+    """False for a line that was scored with --no-text, whose `group` has empty responses."""
