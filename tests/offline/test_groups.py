@@ -9,7 +9,9 @@ import pandas
 import pytest
 
 from manyways.rows import BadFile
-from manyways_service.dumps import Notes, ReadOptions, data_files, read_dump
+from manyways_service.dumps import Notes, ReadOptions, data_files, read_dump, reader
+from manyways_service.dumps.columns import Role
+from manyways_service.dumps.formats.table import Table
 
 GROUPS = [
     {"id": "a", "prompt": "6 × 7?", "reference": "42", "responses": ['It\'s "42"', "\\boxed{41}\nNo"]},
@@ -174,6 +176,21 @@ def test_flags_name_columns_reach_into_objects_and_sum_rewards(write):
     assert groups(write("a.jsonl", [row]), columns=columns) == [expected]
     with pytest.raises(BadFile, match=r"--prompt-column: Unknown column 'txt'\. Did you mean 'text'"):
         read(write("a.jsonl", [row]), columns=columns | {"prompt": ["txt"]})
+
+
+def test_a_new_format_is_a_subclass_and_a_registration(write, monkeypatch):
+    class Other(Table):
+        title, signature = "Another trainer's dump", ("ask", "sample_status")
+        roles = Table.roles | {
+            "prompt": Role("ask", is_shared=True),
+            "truncated": Role("sample_status", lambda status: status == "cut"),
+        }
+
+    monkeypatch.setattr(reader, "FORMATS", (Other, *reader.FORMATS))
+    table = [{"ask": "p", "response": own, "sample_status": own} for own in ("done", "cut")]
+    path = write("a.jsonl", table)
+    assert groups(path) == [{"prompt": "p", "responses": ["done", "cut"], "truncated": [False, True]}]
+    assert "Another trainer's dump" in read(path)[1]
 
 
 def test_a_files_own_reward_judges_only_where_there_is_no_reference(write):

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import tracemalloc
 
 import datasets
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from manyways.rows import BadFile, json_text, read_rows
+from manyways.rows import BadFile, read_rows, text
 
 ROWS = [
     {"prompt": "Café; 6 × 7, please?", "response": 'It is\n"42"\u2028now'},
@@ -24,7 +25,6 @@ CSV = FRAME.to_csv(index=False)
 FORMS = {
     "plain.jsonl": LINES,
     "blank.jsonl": "\n" + LINES.replace("}\n", "}\r\n \r\n"),
-    "joined.jsonl": LINES.replace("}\n{", "}\n\ufeff{"),
     "lines.json": LINES.rstrip(),
     "pretty.jsonl": "".join(json.dumps(row, indent=2) for row in ROWS),
     "array.json": json.dumps(ROWS, indent=1),
@@ -38,6 +38,7 @@ FORMS = {
     "tabs.tsv": FRAME.to_csv(index=False, sep="\t"),
     "titled.csv": f"Run 7, second try\nPrompt\n,\n{CSV},\n\n",
     "joined.csv": FRAME[:1].to_csv(index=False) + FRAME[1:].to_csv(index=False),
+    "two_marks.csv": FRAME[:1].to_csv(index=False) + "\ufeff" + FRAME[1:].to_csv(index=False),
     "unnamed": CSV,
     "unnamed.log": LINES,
 }
@@ -49,9 +50,9 @@ def read(path, **options):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_rows(tmp_path, name):
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
+    for mark, encoding in [("", "utf-8"), *(("\ufeff", own) for own in ("utf-8", "utf-16le", "utf-16be"))]:
         for suffix, pack in {"": bytes, ".GZ": gzip.compress}.items():
-            (tmp_path / f"{name}{suffix}").write_bytes(pack(FORMS[name].encode(encoding)))
+            (tmp_path / f"{name}{suffix}").write_bytes(pack((mark + FORMS[name]).encode(encoding)))
             assert read(tmp_path / f"{name}{suffix}") == ROWS
 
 
@@ -85,6 +86,40 @@ def test_another_encoding_is_refused_until_it_is_named(write):
     assert read(path, encoding="cp1252")[1]["prompt"] == "Café"
 
 
+@pytest.mark.parametrize("name", ["plain.csv", "plain.jsonl"])
+def test_utf_16_with_no_mark_is_refused_until_it_is_named(write, name):
+    for encoding in ("utf-16le", "utf-16be"):
+        path = write(name, FORMS[name], encoding)
+        with pytest.raises(BadFile, match="is not text in its encoding: save the file as UTF-8"):
+            read(path)
+        assert read(path, encoding=encoding) == ROWS
+
+
+def test_a_mark_wins_over_the_named_encoding(write):
+    assert read(write("a.csv", CSV, "utf-8-sig"), encoding="cp1252") == ROWS
+
+
+def test_a_bad_byte_past_the_first_chunk_has_its_line(write, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 16)
+    with pytest.raises(BadFile, match="line 12: the byte 0xe9"):
+        read(write("a.csv", "prompt,response\n" + "a,b\n" * 10 + "Café,c\n", "cp1252"))
+
+
+def test_an_array_keeps_what_python_dumps(write):
+    rows = [{"prompt": "\ud83d", "response": 10**30, "reward": math.inf}, {"reward": math.nan}]
+    first, second = read(write("a.json", json.dumps(rows)))
+    assert first == rows[0] and math.isnan(second["reward"])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_csv_reads_the_same_wherever_a_chunk_ends(write, monkeypatch, end):
+    path = write("a.csv", FRAME.to_csv(index=False, lineterminator=end, quoting=1), "utf-16")
+    for size in range(1, 12):
+        monkeypatch.setattr(text, "CHUNK_BYTES", size)
+        rows = read_rows(path, ["prompt", "response"])
+        assert [(row.place, row.cells) for row in rows] == [("line 2", ROWS[0]), ("line 4", ROWS[1])]
+
+
 def test_a_long_cell_is_whole(write):
     assert read(write("a.csv", f"prompt,response\na,{'x' * 300_000}"))[0]["response"] == "x" * 300_000
 
@@ -96,6 +131,7 @@ def test_a_long_cell_is_whole(write):
         ("a.jsonl", b'{"a": 1}\n{"a": 2', "line 2: not JSON"),
         ("a.jsonl", b'{"a": 1}\n7', "line 2: should be an object"),
         ("a.jsonl", b'{"a": 1}\n{"a": "\xff"}', "line 2: the byte 0xff"),
+        ("a.csv", "prompt,response".encode("utf-32"), "line 1: .*save the file as UTF-8"),
         ("a.jsonl", b'{"a": 1, "a": 2}', "line 1: the key 'a' comes twice"),
         ("a.jsonl", b'{"a": ' + b"[" * 100_000, "line 1: .*recursion"),
         ("a.json", b'[{"a": 1},\n{"a": 1}', "line 2: .*ends inside an array"),
@@ -126,7 +162,7 @@ def test_json_reads_the_same_wherever_a_chunk_ends(tmp_path_factory, rows, chunk
     path = tmp_path_factory.getbasetemp() / "chunked.json"
     path.write_text(json.dumps(rows, indent=1) if is_array else "\n".join(map(json.dumps, rows)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_text, "_CHUNK", chunk)
+        patch.setattr(text, "CHUNK_BYTES", chunk)
         assert read(path) == rows
 
 

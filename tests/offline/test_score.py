@@ -6,6 +6,7 @@ import os
 import pty
 import subprocess
 import sys
+import termios
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 from manyways import ScoredGroup
 from manyways_service.calibrate.examples import read_groups
 from manyways_service.dumps import Notes, ReadOptions, iter_groups
-from support.server import COMMAND
+from support.server import COMMAND, PLUGIN
 
 VERSION_1 = Path(__file__).with_name("scored_v1.jsonl")
 VERSION_2 = Path(__file__).with_name("scored_v2.jsonl")
@@ -30,6 +31,7 @@ def test_in_process_and_from_a_pipe_it_gives_what_the_service_does(score):
     result = subprocess.run(
         [*COMMAND, "score", "-", "--workers", "1"],
         input=gzip.compress(EXAMPLE.read_bytes()),
+        env=os.environ | {"PYTHONPATH": str(PLUGIN)},  # As the server has it, for the same fingerprint.
         capture_output=True,
         timeout=300,
     )
@@ -56,6 +58,7 @@ def test_with_a_url_it_needs_only_the_client(server, write):
 
 def test_a_terminal_gets_a_progress_bar(server, write, tmp_path):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
     command = [
         *COMMAND,
         "score",

@@ -1,21 +1,20 @@
 """Rows from CSV, with commas, semicolons, tabs or bars."""
 
 import csv
+import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO
 
 from manyways.rows.base import Fault, Note, Row, column_key
-from manyways.rows.undecoded import refuse_undecoded
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 20
 
 
-def delimited_rows(text: IO[str], known: set[str], note: Note) -> Iterator[Row]:
+def delimited_rows(chunks: Iterator[str], known: set[str], note: Note) -> Iterator[Row]:
     csv.field_size_limit(2**31 - 1)  # The default is less than one long response.
-    lines = _checked(text)
+    lines = _lines(chunks)
     top = list(islice(lines, _HEADER_WITHIN))
     while top and not "".join(top).strip() and (line := next(lines, "")):
         top.append(line)
@@ -31,18 +30,19 @@ def delimited_rows(text: IO[str], known: set[str], note: Note) -> Iterator[Row]:
     )
     place = f"line {start + 1}"
     try:
-        header = _names(next(reader))
+        header = [name.strip() for name in next(reader)]
         if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
             raise csv.Error(f"the column {repeated[0]!r} comes twice")
         while True:
             place = f"line {start + reader.line_num + 1}"
             if (cells := next(reader, None)) is None:
                 return
-            if any(cell.strip() for cell in cells[len(header) :]):
+            stripped = [cell.strip() for cell in cells] or [""]
+            if any(stripped[len(header) :]):
                 raise csv.Error(f"more cells than the header has; is a {delimiter!r} unquoted?")
-            if _names(cells) == header:
+            if stripped[1:] == header[1:] and column_key(stripped[0]) == column_key(header[0]):
                 note("a repeated header was skipped.")
-            elif any(cell.strip() for cell in cells):
+            elif any(stripped):
                 padded = zip(header, chain(cells, [None] * len(header)), strict=False)
                 yield Row(place, {name: cell for name, cell in padded if name}, is_text=True)
     except csv.Error as error:
@@ -50,14 +50,12 @@ def delimited_rows(text: IO[str], known: set[str], note: Note) -> Iterator[Row]:
         raise Fault(place, cause) from None
 
 
-def _checked(text: IO[str]) -> Iterator[str]:
-    for number, line in enumerate(text, 1):
-        refuse_undecoded(line, number)
-        yield line
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [cell.strip("\ufeff").strip() for cell in cells]
+def _lines(chunks: Iterator[str]) -> Iterator[str]:
+    rest = ""
+    for chunk in filter(None, chunks):
+        *whole, rest = io.StringIO(rest + chunk, newline="").readlines()
+        yield from whole
+    yield rest
 
 
 def _find_header(top: list[str], known: set[str]) -> tuple[int, str]:

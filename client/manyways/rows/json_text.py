@@ -1,16 +1,16 @@
 """Rows from JSON Lines, an array, or one object that wraps a table."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from itertools import islice
+from typing import Any
 
 from manyways.rows.base import Fault, Note, Row, column_key
-from manyways.rows.undecoded import refuse_undecoded
+from manyways.rows.text import CHUNK_BYTES
 
-_CHUNK = 2**18
-# Files that were joined with `cat` have a byte-order mark in the middle.
-_SPACE = re.compile(r"[\s\ufeff]*")
+_NOT_SPACE = re.compile(r"\S|\Z")
 _LONGEST_TOKEN = len("-Infinity") + len(r"\ud83d\ude00")
 
 
@@ -24,19 +24,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 class _Values:
-    """Decodes one value at a time, so that an array need not fit in memory."""
+    """Decodes one value at a time, so that an array need not fit in memory.
 
-    def __init__(self, text: IO[str]) -> None:
-        self._text, self._buffer, self._at = text, "", 0
+    `json.loads` cannot say where a value ends. ijson can, but refuses the NaN in Python's dumps.
+    """
+
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks = map(io.IncrementalNewlineDecoder(None, translate=True).decode, chunks)
+        self._buffer, self._at, self.line = "", 0, 1
         self._decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-        self.line = 1
 
     def peek(self) -> str:
         """The next character that is not a space; empty at the end."""
         while True:
-            spaces = _SPACE.match(self._buffer, self._at)
-            assert spaces
-            self._move_to(spaces.end())
+            self._move_to(next(_NOT_SPACE.finditer(self._buffer, self._at)).start())
             if self._at < len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + 1]
 
@@ -62,7 +63,7 @@ class _Values:
     def _fault(self, error: json.JSONDecodeError) -> Fault:
         line = self.line + self._buffer.count("\n", self._at, error.pos)
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        if self._buffer[error.pos : error.pos + 1] == "\n":
+        if self._buffer.startswith("\n", error.pos):
             cause = "the line ends inside a string"
         where = f", on line {line}" if line > self.line else ""
         return Fault(f"line {self.line}", f"not JSON ({cause}{where})")
@@ -72,15 +73,15 @@ class _Values:
         self._at = end
 
     def _read_more(self) -> bool:
+        # A long value doubles the buffer, since each try decodes it from its start.
         rest = self._buffer[self._at :]
-        if more := self._text.read(max(_CHUNK, len(rest))):
-            refuse_undecoded(more, self.line + rest.count("\n"))
-            self._buffer, self._at = rest + more, 0
+        if more := list(islice(self._chunks, 1 + len(rest) // CHUNK_BYTES)):
+            self._buffer, self._at = "".join([rest, *more]), 0
         return bool(more)
 
 
-def json_rows(text: IO[str], known: set[str], note: Note) -> Iterator[Row]:
-    for place, value in _values(_Values(text), known, note):
+def json_rows(chunks: Iterator[str], known: set[str], note: Note) -> Iterator[Row]:
+    for place, value in _values(_Values(chunks), known, note):
         if not isinstance(value, dict):
             raise Fault(place, "should be an object, with a key for each column")
         yield Row(place, value)
@@ -119,9 +120,8 @@ def _unwrapped(whole: dict[str, Any], known: set[str], note: Note) -> list[Any] 
     if isinstance(columns, list) and isinstance(data, list):
         for number, cells in enumerate(data, 1):
             if not isinstance(cells, list) or len(cells) != len(columns):
-                raise Fault(
-                    f"item {number}", f"should be a list of {len(columns)} cells, one for each column"
-                )
+                cause = f"should be a list of {len(columns)} cells, one for each column"
+                raise Fault(f"item {number}", cause)
         return [dict(zip(map(str, columns), cells, strict=True)) for cells in data]
     indices = list(first) if isinstance(first, dict) and all(map(str.isdigit, first)) else []
     if indices and all(isinstance(column, dict) and list(column) == indices for column in whole.values()):

@@ -1,8 +1,6 @@
 """From a path to its format's reader."""
 
 import gzip
-import io
-import json
 import logging
 import shutil
 import sys
@@ -10,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -17,6 +16,7 @@ from manyways.rows.base import BadFile, Fault, Note, Row, column_key
 from manyways.rows.delimited import delimited_rows
 from manyways.rows.json_text import json_rows
 from manyways.rows.parquet import parquet_rows
+from manyways.rows.text import NOT_TEXT, text_chunks
 
 _JSON, _DELIMITED = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv")
 _OTHER_FORMATS = {
@@ -59,7 +59,7 @@ def read_rows(
     except OSError as error:
         raise BadFile(source, None, f"could not be read: {error.strerror or error}") from None
     except UnicodeError as error:
-        raise BadFile(source, None, f"is not valid text: {error}") from None
+        raise BadFile(source, None, f"{NOT_TEXT} ({error})") from None
 
 
 def _suffix(path: Path) -> str:
@@ -92,15 +92,15 @@ def _start(file: IO[bytes], count: int) -> bytes:
 
 
 def _rows(file: IO[bytes], suffix: str, known: set[str], encoding: str | None, note: Note) -> Iterator[Row]:
-    start = _start(file, 4096)
-    if other := _OTHER_FORMATS.get(start[:4]):
+    start = _start(file, 4)
+    if other := _OTHER_FORMATS.get(start):
         raise Fault(None, f"is {other}: save it as JSON Lines, JSON, CSV or Parquet, gzipped or not")
-    if start.startswith(b"PAR1") or suffix == ".parquet":
+    if start == b"PAR1" or suffix == ".parquet":
         yield from parquet_rows(file)
         return
-    encoding = encoding or json.detect_encoding(start)
-    looks_like_json = start.decode(encoding, "ignore").lstrip("\ufeff \t\r\n").startswith(("{", "["))
-    is_json = suffix in _JSON or (looks_like_json and suffix not in _DELIMITED)
-    # Bytes that are not text are let through, so that the format's reader can name their line.
-    text = io.TextIOWrapper(file, encoding, "surrogateescape", newline=None if is_json else "")
-    yield from (json_rows if is_json else delimited_rows)(text, known, note)
+    chunks = text_chunks(file, encoding or "utf-8")
+    first = next(chunks, "")
+    if "\0" in first[:4]:  # Otherwise the fault would be a puzzling one about JSON or columns.
+        raise Fault("line 1", f"the byte 0x0 {NOT_TEXT}")
+    is_json = suffix in _JSON or (first.lstrip().startswith(("{", "[")) and suffix not in _DELIMITED)
+    yield from (json_rows if is_json else delimited_rows)(chain([first], chunks), known, note)

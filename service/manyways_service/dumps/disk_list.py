@@ -3,17 +3,18 @@
 import pickle
 import tempfile
 from collections.abc import Iterator
-from typing import Generic, Self, TypeVar
+from contextlib import ExitStack
+from typing import Generic, TypeVar
 
 Record = TypeVar("Record")
 
 
-class DiskList(Generic[Record]):
+class DiskList(ExitStack, Generic[Record]):
     """A temporary file with no name, so that no other process writes it and it never outlives this one."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._end = 0
+        super().__init__()
+        self._file, self._end = self.enter_context(tempfile.TemporaryFile()), 0  # noqa: SIM115
 
     def append(self, record: Record) -> int:
         """Gives the offset at which it can be read."""
@@ -31,9 +32,3 @@ class DiskList(Generic[Record]):
         while offset < self._end:
             record, offset = self.read(offset), self._file.tell()
             yield record
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._file.close()

@@ -1,7 +1,6 @@
 """The flags that `score` and `report` share."""
 
 import argparse
-import codecs
 from pathlib import Path
 from typing import Any, cast
 
@@ -84,7 +83,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         "--step-from-name", action="store_true", help="The step is the last number in a file's name."
     )
     files.add_argument(
-        "--encoding", type=_encoding, metavar="NAME", help="Such as cp1252. UTF-8 and UTF-16 need no flag."
+        "--encoding", type=_encoding, metavar="NAME", help="Such as cp1252, if no byte-order mark says."
     )
 
 
@@ -119,4 +118,4 @@ def _encoding(name: str) -> str:
         "a".encode(name)
     except LookupError:
         raise argparse.ArgumentTypeError(f"{name!r} is no text encoding") from None
-    return "utf-8-sig" if codecs.lookup(name).name == "utf-8" else name
+    return name

@@ -3,7 +3,11 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
+from contextlib import redirect_stderr
+from typing import Any
+
+from tqdm import tqdm
+from tqdm.contrib import DummyTqdmFile
 
 from manyways_service.dumps import FileGroup
 from manyways_service.dumps.notes import say
@@ -14,26 +18,15 @@ _LINE_SECONDS = 10
 def with_progress(
     groups: Iterable[FileGroup], title: str, responses: int, bar: bool = True
 ) -> Iterator[FileGroup]:
-    return (_bar if bar and sys.stderr.isatty() and find_spec("rich") else _lines)(groups, title, responses)
-
-
-def _bar(groups: Iterable[FileGroup], title: str, responses: int) -> Iterator[FileGroup]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task(title, total=responses)
+    has_bar, done, last = bar and sys.stderr.isatty(), 0, time.monotonic()
+    progress = tqdm(desc=title, total=responses, unit=" responses", disable=not has_bar)
+    # Notes that come meanwhile go above the bar.
+    above: Any = DummyTqdmFile(sys.stderr) if has_bar else sys.stderr
+    with progress, redirect_stderr(above):
         for found in groups:
-            progress.advance(task, len(found.group.responses))
+            if not has_bar and done and time.monotonic() - last > _LINE_SECONDS:
+                say(f"{title}: {done:,} of {responses:,} responses")
+                last = time.monotonic()
+            done += len(found.group.responses)
+            progress.update(len(found.group.responses))
             yield found
-
-
-def _lines(groups: Iterable[FileGroup], title: str, responses: int) -> Iterator[FileGroup]:
-    done, last = 0, time.monotonic()
-    for found in groups:
-        if done and time.monotonic() - last > _LINE_SECONDS:
-            say(f"{title}: {done:,} of {responses:,} responses")
-            last = time.monotonic()
-        done += len(found.group.responses)
-        yield found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 from manyways import Client, ManywaysError
 from manyways.blocking import BlockingScorer
@@ -20,11 +20,12 @@ _BATCH_RESPONSES = 512
 _SPLIT = "offline"
 
 
-class LazyScorer:
+class LazyScorer(ExitStack):
     """Started on first use, since loading the models takes seconds and a scored file may need none."""
 
     def __init__(self, url: str | None, settings: dict[str, Any], retry_for: float) -> None:
-        self._settings, self._stack = settings, ExitStack()
+        super().__init__()
+        self._settings = settings
         # Degraded groups are marked and counted, as they are in process, and need not stop the work.
         self._scorer: BlockingScorer | None = (
             Client(url, retry_for=retry_for, max_degraded=1, chunk_responses=128) if url else None
@@ -35,14 +36,8 @@ class LazyScorer:
             from manyways_service import Scorer
 
             say("Loading the embedding model (the first run downloads it)...")
-            self._scorer = self._stack.enter_context(Scorer(**self._settings))
+            self._scorer = self.enter_context(Scorer(**self._settings))
         return self._scorer
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
 
 
 def options_for(found: FileGroup, flags: Options) -> Options:
