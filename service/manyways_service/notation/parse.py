@@ -17,6 +17,7 @@ _SIGNS = {"-": "negative", r"\pm": "plus_minus", r"\mp": "minus_plus"}
 _SET_OPERATORS = {r"\cup": "union", r"\cap": "intersection", r"\setminus": "difference"}
 
 
+@functools.lru_cache(maxsize=2048)
 def parse(respelled: str) -> Node:
     """Letters are read as variables, so the caller must have taken any words out."""
     try:

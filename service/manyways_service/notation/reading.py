@@ -25,7 +25,7 @@ _OPTION = re.compile(
     r"(?P<value>(?:[^A-E(,.: ]|\(-?\d|[A-E][a-z]).*)"
 )
 _OPTION_AFTER = re.compile(r"(?P<value>.*[\d}]) \((?:[oO]ption |[cC]hoice )?(?P<letter>[A-E])\)")
-_PART_LABEL = re.compile(r"(?:^\(?|(?<=[ ;,])\(|(?<=; ))(?:[a-e1-6]|i{1,3})\):? (?![-+*/=] )")
+_PART_LABEL = re.compile(r"(?:^\(?|(?<=[ ;,])\(|(?<=[;,] ))(?:[a-e1-6]|i{1,3})\):? (?![-+*/=] )")
 _NUMBERED_STATEMENTS = re.compile(r"(?:\([1-6]\) ?){2,}")
 _QUANTIFIED = re.compile(
     rf"(for all|\\exists) ?({LETTER})((?:[^,:(\[]|[(\[][^()\[\]]*[)\]])*?)"

@@ -8,7 +8,7 @@ from manyways_service.notation.phrases import phrase
 from manyways_service.notation.tree import Node, Unreadable
 
 _REMARK = re.compile(
-    r"[,;.]? ?\(?\b(?:(?P<witness>(?:(?:which|(?:and )?(?:[iI]t|[tT]his)) is )?"
+    r"[,;.]? ?\(?\b(?:(?P<witness>(?:(?:which|(?:and )?(?:[iI]t|[tT]his)) (?:is )?)?"
     r"(?:attained|achieved|reached|occur(?:s|ring)?|obtained) (?:only |exactly )?(?:at|when|by|for|if|with)"
     r"|(?:with |and )?[eE]quality|because|since|e\.g|for example|at(?= \(?[a-z](?:, ?[a-z])*\)? ?=)"
     r"|(?<=[a-z]{2}s )(?:that|who|whose|between|satisfying|such that)|(?<=ways )to"

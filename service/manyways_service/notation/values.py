@@ -8,7 +8,7 @@ from manyways_service.notation.branches import OTHERWISE, Branch, branches_of
 from manyways_service.notation.clauses import values_in_prose
 from manyways_service.notation.constraints import constraints_in, letters_of
 from manyways_service.notation.parse import listing, parse
-from manyways_service.notation.phrases import phrase
+from manyways_service.notation.phrases import phrase, words_of
 from manyways_service.notation.remarks import without_remark
 from manyways_service.notation.tree import Node, Unreadable, renamed, variables
 from manyways_service.notation.words import Vocabulary
@@ -87,7 +87,13 @@ def _as_list(parts: list[Reading], branches: list[Branch]) -> Reading:
         own = {v: [c for c in part.conditions if letters_of(c) == [v]] for v in variables(part.tree)}
         apart = {v: v + "'" * at for v, found in own.items() if found and seen.setdefault(v, found) != found}
         conditions = tuple(renamed(condition, apart) for condition in part.conditions)
-        parts[at] = replace(part, tree=renamed(part.tree, apart), conditions=conditions)
+        tree = renamed(part.tree, apart)
+        # "4 for a cube" belongs with the other side's cube.
+        label = " ".join(word for c in conditions if c.kind == "phrase" for word in words_of(c))
+        is_labelled = label and tree.kind != "listing" and not variables(tree)
+        parts[at] = replace(
+            part, tree=Node("labelled", (tree,), label) if is_labelled else tree, conditions=conditions
+        )
     items: list[Node] = []
     joints: list[str] = []
     for part, branch in zip(parts, branches, strict=True):

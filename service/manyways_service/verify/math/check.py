@@ -58,6 +58,8 @@ def _say_the_same_besides(a: Reading, b: Reading) -> bool:
 
 def _same_readings(a: Reading, b: Reading, comparison: Comparison) -> bool:
     question = comparison.question
+    if not (a.conditions or b.conditions or variables(a.tree, b.tree)):
+        return comparison.same(a.tree, b.tree) or _is_the_remainder(a, b, question)
     own, other = parameters_of(a, b, question), parameters_of(b, a, question)
     for form in renamings(a, own, b, other):
         letters = frozenset(variables(form.tree, b.tree))

@@ -67,7 +67,7 @@ class Comparison:
         if {a.kind, b.kind} == {"listing", "statement"} and question.fixes_an_order:
             a, b = (as_ordered_list(side, question.direction) for side in (a, b))
         # Only the reference is solved: an answer that is not has left the work undone.
-        if a.kind == "brackets" or (describes_a_set(a) and not is_unsolved(a)):
+        if a.kind == "brackets" or (describes_a_set(a) and not any(map(is_unsolved, a.walk()))):
             b = solved(b, self._budget)
         verdict = same_number_sets(a, b, evaluate, question)
         if verdict is None:

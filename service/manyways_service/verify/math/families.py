@@ -21,6 +21,7 @@ from manyways_service.verify.math.tuples import as_tuples_of, in_usual_order, tu
 
 # How many values each parameter takes, by the number of parameters.
 _FEW = {0: 1, 1: 7, 2: 3, 3: 2}
+_SOME = {0: 1, 1: 45, 2: 16, 3: 6}
 _MANY = {0: 1, 1: 135, 2: 32, 3: 7}
 _NEAREST_FIRST = sorted(range(-135, 136), key=lambda k: (abs(k), k < 0))
 
@@ -149,7 +150,7 @@ def _covers(a: Family, b: Family) -> bool:
     wanted = {key(*member) for member in b.members(_FEW)}
     if not wanted:
         return False
-    for member in a.members(_MANY):
+    for member in a.members(_SOME):
         wanted.discard(key(*member))
         if not wanted:
             return True

@@ -1,6 +1,7 @@
 """Whether two expressions have the same value: as numbers, or at fixed sample points."""
 
 import operator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -72,6 +73,12 @@ class Values:
             return False
 
     def _agree(self, a: Node, b: Node) -> bool:
+        # Most wrong answers show at the first point, where every letter is positive.
+        with suppress(TooLarge, Undefined):
+            point = next(sample_points(a, b))
+            x, y = self.evaluate(a, point), self.evaluate(b, point)
+            if all(map(self.evaluate.numbers.is_real, (x, y))) and not self._equal(a, b, point, x, y):
+                return False
         samples = self._samples(a, b)
         agree = len(samples) >= _FEWEST_POINTS and all(self._equal(a, b, *sample) for sample in samples)
         return agree and ("cases" not in kinds(a) or self._cover_the_same(a, b))

@@ -49,6 +49,13 @@ def same_wording(answer: str, reference: str, question: Question, reference_has_
         return False
     if len(verdicts := _several_verdicts(expected)) > 1 or len(_several_verdicts(given)) > 1:
         return verdicts == _several_verdicts(given)
+    if reference_has_value and not (
+        _OPENS_WITH_VERDICT.match(expected)
+        or _ENDLESS.fullmatch(expected)
+        or _NOTHING.fullmatch(expected)
+        or expected == "0"
+    ):
+        return False
     if not _same_scope(given, expected, question):
         return False
     if _NOTHING.fullmatch(expected) and (_NOTHING.fullmatch(given) or given in ("no", "impossible")):
