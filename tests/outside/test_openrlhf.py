@@ -121,6 +121,8 @@ def test_a_failed_reward_is_masked_until_it_has_failed_for_long(server, tmp_path
 def test_what_it_cannot_carry_is_refused(server):
     with pytest.raises(InvalidRequest, match="centres"):
         executor(server, method="uniqueness")
+    with pytest.raises(InvalidRequest, match="centres"):
+        asyncio.run(rollouts(executor(server, method="above_minimum"), SUM["responses"]))
     with pytest.raises(InvalidRequest, match="group of 3"):
         asyncio.run(rollouts(executor(server), SUM["responses"][:3]))
 

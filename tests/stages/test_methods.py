@@ -157,3 +157,18 @@ def test_a_group_of_one():
 
 def test_equal_rewards_give_exact_zeros_at_any_scale():
     assert run("grpo", [1e15 + 0.1] * 7).advantages.tolist() == [0] * 7
+
+
+@pytest.mark.parametrize(
+    "spec", [*METHODS.schemas(), {"name": "rarity", "reweight": False}, {"name": "grpo", "scale": False}]
+)
+def test_a_method_has_the_traits_that_it_declares(spec):
+    method, rng = METHODS.resolve(spec, "method"), np.random.default_rng(0)
+    correct = np.arange(8) < 4
+    clusters, embeddings = np.array([0, 0, 0, 1, 0, 0, 0, 0]), unit_rows(rng.normal(size=(8, 4)))
+    scores = method.score(Outcomes(correct * 1.0, correct, clusters, embeddings, [frozenset()] * 8))
+    traits, deviations = method.traits, scores.rewards - scores.rewards.mean()
+    from_rewards = deviations / (deviations.std(ddof=1) + 1e-6 if traits.divides_by_std else 1)
+    assert traits.rewards_suffice == np.allclose(scores.advantages, from_rewards)
+    assert traits.is_centred == np.isclose(scores.advantages.sum(), 0)
+    assert traits.has_entropy_weights == (scores.entropy_weights is not None)

@@ -13,7 +13,7 @@ from manyways.errors import Degraded, InvalidRequest, ManywaysError
 from manyways.flat import FlatOptions, FlatScores
 from manyways.integrations.figures import Warnings, group_figures, is_judged
 from manyways.options import Options
-from manyways.wire.reply import ScoredGroup
+from manyways.wire.reply import ScoredGroup, Traits
 from manyways.wire.request import Spec
 from manyways.wire.validation import Checked, validate
 from manyways.wire.values import plain
@@ -94,9 +94,10 @@ class Adapter:
     def needs_references(self) -> bool:
         return needs_reference(self.settings.verifier) and self.settings.base_reward != "trainer"
 
-    def method(self) -> dict[str, Any]:
-        """With every parameter filled in. Asking also has the service refuse bad settings."""
-        return self._client.score([], **self._options).method
+    def method(self) -> tuple[str, Traits]:
+        """Its name and traits. Asking also has the service refuse bad settings."""
+        reply = self._client.score([], **self._options)
+        return reply.method["name"], reply.traits
 
     def score(
         self, responses: Sequence[Response], step: int | None = None, split: str = "train"
@@ -179,10 +180,6 @@ class Adapter:
 def figures(scores: FlatScores | None, prefix: str = "manyways/") -> dict[str, float]:
     found = group_figures(scores.reply.groups) if scores else {}
     return {prefix + name: value for name, value in found.items() if value is not None}
-
-
-def divides_by_std(method: Mapping[str, Any]) -> bool:
-    return bool(method.get("scale", False))
 
 
 def needs_reference(verifier: Spec) -> bool:

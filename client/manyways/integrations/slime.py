@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from manyways.flat import FlatScores
-from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures, reward_or_none
+from manyways.integrations.adapter import Adapter, Response, conflict, figures, reward_or_none
 from manyways.integrations.figures import mean
+from manyways.wire.reply import Traits
 
 logger = logging.getLogger("manyways")
 
@@ -114,29 +115,27 @@ def _response(sample: Any, group: Hashable) -> Response:
 
 
 def _adapter(args: Any) -> Adapter:
-    adapter, method = _connected(json.dumps(getattr(args, "manyways", None) or {}))
+    adapter, method, traits = _connected(json.dumps(getattr(args, "manyways", None) or {}))
     if adapter.settings.watch_only or not args.custom_reward_post_process_path:
         if (
-            method["name"] != "grpo"
+            method != "grpo"
             and not adapter.settings.watch_only
             and "method" in adapter.settings.model_fields_set
         ):
-            raise conflict(
-                _POST_PROCESS_FLAG, f"Should be {__name__}.post_process, or {method['name']} does nothing"
-            )
+            raise conflict(_POST_PROCESS_FLAG, f"Should be {__name__}.post_process, or {method} does nothing")
         return adapter
     if args.advantage_estimator not in _ESTIMATORS:
         raise conflict("--advantage-estimator", f"Should be one of {', '.join(_ESTIMATORS)}")
     if args.normalize_advantages:
-        raise conflict("--normalize-advantages", f"Would rescale {method['name']}'s advantages: leave it out")
-    if divides_by_std(method) and not args.grpo_std_normalization:
-        raise conflict("--disable-grpo-std-normalization", f"{method['name']} decides this, by its `scale`")
-    if method["name"] == "dsdr":
-        adapter.warnings.give("slime gets DSDR's advantages, but not its local term.")
+        raise conflict("--normalize-advantages", f"Would rescale {method}'s advantages: leave it out")
+    if traits.divides_by_std and not args.grpo_std_normalization:
+        raise conflict("--disable-grpo-std-normalization", f"{method} decides this, by its `scale`")
+    if traits.has_entropy_weights:
+        adapter.warnings.give(f"slime gets {method}'s advantages, but not its local term.")
     return adapter
 
 
 @functools.cache
-def _connected(settings: str) -> tuple[Adapter, dict[str, Any]]:
+def _connected(settings: str) -> tuple[Adapter, str, Traits]:
     adapter = Adapter(json.loads(settings))
-    return adapter, adapter.method()
+    return adapter, *adapter.method()

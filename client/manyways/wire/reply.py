@@ -74,10 +74,24 @@ class ScoredGroup(Columns):
     stats: Stats
 
 
+class Traits(_Reply):
+    """What a trainer must know of a method in order not to change its advantages."""
+
+    divides_by_std: bool = False
+    """It divides a group's centred rewards by their standard deviation."""
+    rewards_suffice: bool = False
+    """Its advantages are its `rewards`, centred and perhaps so divided, so a trainer can work them out."""
+    is_centred: bool | None = None
+    """A group's advantages add up to 0, so centring them again changes nothing. Null if not declared."""
+    has_entropy_weights: bool = False
+    """Its loss has a term that `entropy_weights` weights."""
+
+
 class ScoreReply(_Reply):
     format_version: Literal[1] = 1
     method: dict[str, Any]
     """With every parameter filled in, like `verifier` and `partitioner`."""
+    traits: Traits = Traits()
     verifier: dict[str, Any]
     partitioner: dict[str, Any]
     fingerprint: str

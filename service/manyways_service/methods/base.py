@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.rounding import without_rounding_noise
 from manyways_service.records import Flags, Floats, Integers
 from manyways_service.registry import Component
@@ -82,6 +83,10 @@ class Method(Component):
     def is_guarded(self) -> bool:
         return True
 
+    @property
+    def traits(self) -> Traits:
+        return Traits()
+
     def score(self, group: Outcomes) -> Scores:
         """The method, with what all methods share."""
         extra = np.zeros(group.size) + group.extra_rewards
@@ -119,6 +124,10 @@ class StandardisingMethod(PublishedMethod):
     std: Literal["sample", "population"] = "sample"
     eps: float = Field(default=1e-6, ge=1e-12)
     """Added to the standard deviation."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(divides_by_std=self.scale)
 
     def standardised(self, rewards: Floats) -> Floats:
         deviations = centred(rewards)

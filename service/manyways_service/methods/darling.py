@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.base import Outcomes, PublishedMethod, Scores, centred
 from manyways_service.records import Floats
 
@@ -18,6 +19,10 @@ class Darling(PublishedMethod):
     """The least diversity. It is in the authors' code, not their paper."""
     sigmoid: bool = False
     """With `paper`, whose product needs positive rewards, pass base rewards through a sigmoid first."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(rewards_suffice=True, is_centred=True)
 
     def __call__(self, group: Outcomes) -> Scores:
         sizes, compared = group.cluster_sizes(self.paper)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod
 from manyways_service.records import Flags, Floats
 
@@ -27,6 +28,10 @@ class Dsdr(StandardisingMethod):
     coupling: Literal["softmax", "linear"] = "softmax"
     min_spread: float = Field(default=1e-3, ge=0)
     """With equal base rewards, a smaller range of diversity is noise, and all advantages are 0. Ours."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(divides_by_std=self.scale, is_centred=True, has_entropy_weights=True)
 
     def __call__(self, group: Outcomes) -> Scores:
         assert group.embeddings is not None and group.formulas is not None

@@ -4,6 +4,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.base import Method, Outcomes, Scores
 
 
@@ -14,6 +15,10 @@ class PassAtK(Method):
 
     k: int | None = Field(default=None, ge=1)
     """Half of each group's size if not given."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(is_centred=True)
 
     def __call__(self, group: Outcomes) -> Scores:
         n, wrong = group.size, int((~group.correct).sum())

@@ -3,6 +3,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.base import COLLAPSE_BELOW, Method, Outcomes, Scores, centred, sizes_for_weights
 
 
@@ -18,6 +19,10 @@ class Rarity(Method):
     """A group is collapsed when it has fewer clusters than this share of its responses."""
     reweight: bool = True
     """In a collapsed group, weight advantages by the inverse of the cluster's size."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(rewards_suffice=not self.reweight, is_centred=not self.reweight)
 
     def __call__(self, group: Outcomes) -> Scores:
         sizes, compared = group.cluster_sizes()

@@ -3,6 +3,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from manyways.wire.reply import Traits
 from manyways_service.methods.base import Outcomes, Scores, StandardisingMethod, sizes_for_weights
 
 
@@ -14,6 +15,10 @@ class Uniqueness(StandardisingMethod):
 
     alpha: float = Field(default=0.5, ge=0, le=1)
     """0 is plain GRPO. The paper gives the range; the default is ours."""
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(divides_by_std=self.scale, is_centred=False)
 
     def __call__(self, group: Outcomes) -> Scores:
         sizes, _ = group.cluster_sizes(self.paper)

@@ -48,6 +48,7 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(
         method=plan.method.resolved(),
+        traits=plan.method.traits,
         verifier=plan.verifier.resolved(),
         partitioner=plan.partitioner.resolved(),
         fingerprint=engine.fingerprint,

@@ -56,6 +56,13 @@ class Buggy(Math):
         return await runtime.isolated(int, attempt.answer) == 1
 
 
+class AboveMinimum(Method):
+    name = "above_minimum"
+
+    def __call__(self, group):
+        return Scores(rewards=group.base_rewards, advantages=group.base_rewards - group.base_rewards.min())
+
+
 class NotANumber(Method):
     name = "nan"
 

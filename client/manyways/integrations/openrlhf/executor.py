@@ -22,6 +22,7 @@ _LOGGED = (
     "unjudged",
     "degraded",
 )
+_CENTRES_AGAIN = "OpenRLHF centres each group again, which would change the advantages of this method"
 _MOST_UNREWARDED_IN_A_ROW = 8
 
 
@@ -50,20 +51,17 @@ class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
         self._forming: dict[object, _Group] = {}
         self._unrewarded_groups = 0
         self._last_logs: Output = {}
-        settings, method = self.adapter.settings, self.adapter.method()
+        settings, (method, traits) = self.adapter.settings, self.adapter.method()
         if self.group_size == self.eval_group_size:
             raise conflict(
                 "eval_group_size", "Must differ from group_size, or evaluation would be shaped too"
             )
         if (settings.watch_only or settings.base_reward != "verifier") and not self.remote_url:
             raise conflict("remote_url", "Is needed with watch_only, or with a base_reward of your own")
-        if not settings.watch_only and (method["name"] == "uniqueness" or method.get("reweight")):
-            raise conflict(
-                "method",
-                "OpenRLHF centres groups again, which changes uniqueness and rarity's `reweight`",
-            )
-        if not settings.watch_only and method["name"] == "dsdr":
-            self.adapter.warnings.give("OpenRLHF gets DSDR's advantages, but not its local term.")
+        if not settings.watch_only and traits.is_centred is False:
+            raise conflict("method", _CENTRES_AGAIN)
+        if not settings.watch_only and traits.has_entropy_weights:
+            self.adapter.warnings.give(f"OpenRLHF gets {method}'s advantages, but not its local term.")
 
     def execute(self, **arguments: Any) -> Coroutine[Any, Any, Output]:
         """Not itself async: OpenRLHF calls it for all of a group from one task, before it awaits any."""
@@ -123,6 +121,9 @@ class GroupExecutor(AgentExecutorBase):  # type: ignore[misc]
 
 def _give_rewards(outputs: list[Output], group: ScoredGroup, is_training: bool) -> None:
     """A masked response gets its group's means, and so moves neither the baseline nor the filter."""
+    # A method that does not declare its traits shows them here.
+    if is_training and abs(sum(group.advantages)) > 1e-6 * (1 + sum(map(abs, group.advantages))):
+        raise conflict("method", _CENTRES_AGAIN)
     # dr_grpo takes the group's mean off again. Adding it keeps OpenRLHF's mean reward unshaped.
     baseline = mean(unmasked(group, group.base_rewards)) or 0.0
     for at, output in enumerate(outputs):

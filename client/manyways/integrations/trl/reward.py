@@ -3,7 +3,7 @@ from typing import Any
 
 from trl.trainer.grpo_config import GRPOConfig
 
-from manyways.integrations.adapter import conflict, divides_by_std
+from manyways.integrations.adapter import conflict
 from manyways.integrations.figures import mean, unmasked
 from manyways.integrations.trl.batch import BatchScorer
 
@@ -21,7 +21,7 @@ class ManywaysReward:
         self._settings = self._scorer.adapter.settings
         if self._settings.base_reward != "verifier":
             raise conflict("base_reward", f"A reward function cannot see the others: {_USE_THE_TRAINER}")
-        self._method = self._scorer.adapter.method()
+        self._method, self._traits = self._scorer.adapter.method()
         self._check(args)
 
     def __call__(
@@ -41,7 +41,7 @@ class ManywaysReward:
             return scores.base_rewards[mine]
         # A masked completion must not move TRL's baseline, so it gets its group's mean. Only a None keeps
         # it out of the std too; but TRL warns of each, and counts it as 0 beside another function.
-        gives_none = divides_by_std(self._method) and len(trainer.reward_funcs) == 1
+        gives_none = self._traits.divides_by_std and len(trainer.reward_funcs) == 1
         rewards: list[float | None] = []
         for group in scores.reply.groups:
             blank = None if gives_none else mean(unmasked(group, group.rewards)) or 0.0
@@ -53,14 +53,11 @@ class ManywaysReward:
     def _check(self, args: GRPOConfig) -> None:
         if self._settings.watch_only:
             return
-        name = self._method["name"]
-        if name not in ("grpo", "darling", "rarity"):
-            raise conflict(
-                "method", f"{name} is more than a reward, and would lose its effect: {_USE_THE_TRAINER}"
-            )
-        if self._method.get("reweight"):
-            raise conflict("method", f'Give {{"name": "rarity", "reweight": False}}, or {_USE_THE_TRAINER}')
-        needed = "group" if divides_by_std(self._method) else "none"
+        name = self._method
+        if not self._traits.rewards_suffice:
+            why = f"With these parameters, {name} is more than a reward, and would lose its effect"
+            raise conflict("method", f"{why}: {_USE_THE_TRAINER}")
+        needed = "group" if self._traits.divides_by_std else "none"
         if args.scale_rewards != needed:
             raise conflict(
                 "scale_rewards", f"{name} needs {needed!r}; {args.scale_rewards!r} would change it"

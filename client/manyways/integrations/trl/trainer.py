@@ -5,10 +5,11 @@ from torch import Tensor, cat
 from trl.trainer.grpo_trainer import GRPOTrainer
 
 from manyways.flat import FlatScores
-from manyways.integrations.adapter import conflict, divides_by_std, reward_or_none
+from manyways.integrations.adapter import conflict, reward_or_none
 from manyways.integrations.losses import local_entropy
 from manyways.integrations.trl.batch import BatchScorer, group_size
 from manyways.integrations.trl.reward import ManywaysReward
+from manyways.wire.reply import Traits
 
 
 def verifier(prompts: list[Any], **others: Any) -> list[float | None]:
@@ -32,10 +33,10 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         """`manyways` holds `adapter.Settings`, and `local_weight` is DSDR's lambda_l. The rest is TRL's."""
         self._scorer = BatchScorer(manyways or {}, reference_column)
         self._settings, self._local_weight = self._scorer.adapter.settings, local_weight
-        method = self._scorer.adapter.method()
+        method, traits = self._scorer.adapter.method()
         super().__init__(model, reward_funcs or [verifier], *arguments, **options)
         self._own = self._weighted_functions()
-        self._check(method)
+        self._check(method, traits)
         self._adds_verifier = not self._settings.watch_only and self._settings.base_reward != "trainer"
         self._has_extras = (
             self._adds_verifier and self._settings.base_reward == "verifier" and bool(self._own)
@@ -65,7 +66,7 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         self.reward_weights = cat([self.reward_weights, self.reward_weights.new_ones(1)])
         self.reward_func_names.append("manyways" if "verifier" in self.reward_func_names else "verifier")
 
-    def _check(self, method: Mapping[str, Any]) -> None:
+    def _check(self, method: str, traits: Traits) -> None:
         if self._settings.watch_only:
             if not self._own:
                 raise conflict(
@@ -82,8 +83,8 @@ class ManywaysGRPOTrainer(GRPOTrainer):
             raise conflict(
                 "multi_objective_aggregation", "The service shapes one sum: use 'sum_then_normalize'"
             )
-        if self.scale_rewards == "batch" or (self.scale_rewards == "none" and divides_by_std(method)):
-            raise conflict("scale_rewards", f"{method['name']} decides this, by its `scale`: leave it unset")
+        if self.scale_rewards == "batch" or (self.scale_rewards == "none" and traits.divides_by_std):
+            raise conflict("scale_rewards", f"{method} decides this, by its `scale`: leave it unset")
 
     def _calculate_rewards(
         self, inputs: Any, prompts: Any, completions: Any, completion_ids_list: Any
@@ -127,7 +128,7 @@ class ManywaysGRPOTrainer(GRPOTrainer):
         if scores is None or self._settings.watch_only:
             return batch
         batch["advantages"] = batch["advantages"].new_tensor(scores.advantages[mine])
-        if scores.reply.method["name"] == "dsdr":
+        if scores.reply.traits.has_entropy_weights:
             batch["entropy_weights"] = batch["advantages"].new_tensor(scores.entropy_weights[mine])
         shown: Any = self._logs["advantages"]
         for back in range(1, min(len(shown), len(scores.advantages)) + 1):

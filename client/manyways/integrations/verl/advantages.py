@@ -9,7 +9,7 @@ import transfer_queue
 from omegaconf import OmegaConf
 from tensordict import TensorDict
 
-from manyways.integrations.adapter import Adapter, Response, conflict, divides_by_std, figures, reward_or_none
+from manyways.integrations.adapter import Adapter, Response, conflict, figures, reward_or_none
 
 _FIELDS = [
     "raw_prompt",
@@ -26,7 +26,7 @@ _FIELDS = [
 def checked_adapter(config: Any) -> Adapter:
     settings = OmegaConf.to_container(config.get("manyways") or OmegaConf.create(), resolve=True)
     adapter = Adapter({"run": config.trainer.experiment_name, **settings})
-    method, algorithm = adapter.method(), config.algorithm
+    (method, traits), algorithm = adapter.method(), config.algorithm
     if not config.trainer.use_v1:
         raise conflict("trainer.use_v1", "Should be True: manyways has no hook in the legacy trainer")
     function = config.reward.custom_reward_function
@@ -40,10 +40,10 @@ def checked_adapter(config: Any) -> Adapter:
         raise conflict("algorithm.adv_estimator", "Should be grpo, whose advantages manyways replaces")
     if algorithm.use_kl_in_reward:
         raise conflict("algorithm.use_kl_in_reward", "Would be lost: use actor_rollout_ref.actor.use_kl_loss")
-    if divides_by_std(method) and not algorithm.norm_adv_by_std_in_grpo:
-        raise conflict("algorithm.norm_adv_by_std_in_grpo", f"{method['name']} decides this, by its `scale`")
-    if method["name"] == "dsdr":
-        adapter.warnings.give("verl gets DSDR's advantages, but not its local term.")
+    if traits.divides_by_std and not algorithm.norm_adv_by_std_in_grpo:
+        raise conflict("algorithm.norm_adv_by_std_in_grpo", f"{method} decides this, by its `scale`")
+    if traits.has_entropy_weights:
+        adapter.warnings.give(f"verl gets {method}'s advantages, but not its local term.")
     return adapter
 
 
