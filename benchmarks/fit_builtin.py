@@ -22,6 +22,7 @@ from manyways_service.calibrate.fit import Example, cross_validated, examples_fo
 from manyways_service.calibration import SIGNALS, Calibration, PairModel
 from manyways_service.notation.terms import stems_in
 from manyways_service.partition.judge import UNSURE_FROM
+from manyways_service.partition.pairs.clustering import Dendrogram
 from manyways_service.settings import Settings
 from partition_data import labelled_sets
 
@@ -73,7 +74,8 @@ def interval(labelled: list[list[int]], found: list[list[int]]) -> tuple[float, 
 
 
 def is_unsure(example: Example, calibration: Calibration) -> bool:
-    return example.evidence.splits(calibration.kinds[example.evidence.kind], UNSURE_FROM)
+    model = calibration.kinds[example.features.kind]
+    return Dendrogram(example.features, model).splits_at(UNSURE_FROM * model.threshold)
 
 
 def main() -> None:

@@ -20,11 +20,6 @@ SIGNALS: dict[TextKind, tuple[str, ...]] = {
     "close_prose": ("rare_words", "rare_words_both_ways", "sentences"),
     "short": ("meaning", "meaning_beyond_prompt", "rare_words"),
 }
-_SIGNALS_OF_VERSION_1: dict[TextKind, tuple[str, ...]] = {
-    "worked": SIGNALS["worked"][:6],
-    "prose": SIGNALS["prose"],
-    "short": SIGNALS["short"],
-}
 
 
 class PairModel(Checked):
@@ -37,31 +32,23 @@ class PairModel(Checked):
 
 
 class Calibration(Checked):
-    format_version: Literal[1, 2]
+    format_version: Literal[2]
     embedding_model: str
     """The one that `short` and `close_prose` were fitted with."""
     kinds: dict[TextKind, PairModel]
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:
-        for kind, signals in (_SIGNALS_OF_VERSION_1 if self.format_version == 1 else SIGNALS).items():
+        for kind, signals in SIGNALS.items():
             if kind not in self.kinds or set(self.kinds[kind].weights) != set(signals):
                 raise ValueError(f"the kind {kind!r} needs weights for {', '.join(signals)}")
         return self
-
-    def migrated(self) -> "Calibration":
-        """In the current version. A signal that the file's version lacked gets no weight."""
-        kinds = {}
-        for kind, signals in SIGNALS.items():
-            model = self.kinds.get(kind, self.kinds["prose"])
-            kinds[kind] = model.model_copy(update={"weights": dict.fromkeys(signals, 0.0) | model.weights})
-        return Calibration(format_version=2, embedding_model=self.embedding_model, kinds=kinds)
 
 
 def load_calibration(path: Path | None = None) -> Calibration:
     source = path or files("manyways_service.partition").joinpath("calibration.json")
     try:
-        return Calibration.model_validate_json(source.read_text(encoding="utf-8-sig")).migrated()
+        return Calibration.model_validate_json(source.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeError) as error:
         cause = str(error)
     except ValidationError as error:

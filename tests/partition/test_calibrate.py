@@ -12,7 +12,6 @@ from manyways_service.calibration import load_calibration
 from support.judge import FakeJudge, completion
 from support.server import COMMAND
 
-VERSION_1 = Path(__file__).with_name("calibration_v1.json")
 VERSION_2 = Path(__file__).with_name("calibration_v2.json")
 
 
@@ -81,23 +80,15 @@ def test_a_bad_file_names_its_cause_and_leaves_the_output_alone(tmp_path, line, 
     assert (tmp_path / "calibration.json").read_text() == "mine"
 
 
-def test_version_1_opens_whole_and_new_signals_get_no_weight():
-    stored, opened = json.loads(VERSION_1.read_text()), load_calibration(VERSION_1).model_dump()
-    stored["kinds"]["close_prose"] = json.loads(VERSION_1.read_text())["kinds"]["prose"]
-    stored["kinds"]["close_prose"]["weights"]["sentences"] = 0
-    stored["kinds"]["worked"]["weights"] |= {"techniques": 0, "neighbours": 0}
-    assert opened == stored | {"format_version": 2}
-
-
 def test_version_2_opens_whole():
     assert load_calibration(VERSION_2).model_dump() == json.loads(VERSION_2.read_text())
 
 
 @pytest.mark.parametrize(
     "old, new, cause",
-    [('version": 1', 'version": 3', "format_version"), ('"values"', '"v"', "needs weights")],
+    [('version": 2', 'version": 3', "format_version"), ('"values"', '"v"', "needs weights")],
 )
 def test_a_calibration_that_cannot_be_used_stops_the_start(tmp_path, old, new, cause):
-    (tmp_path / "other.json").write_text(VERSION_1.read_text().replace(old, new))
+    (tmp_path / "other.json").write_text(VERSION_2.read_text().replace(old, new))
     with pytest.raises(Unavailable, match=cause):
         Scorer(calibration=tmp_path / "other.json")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from manyways_service.notation.techniques import techniques_in
-from manyways_service.partition.overlap import Overlap
-from manyways_service.partition.signals import _same_neighbours, sentence_likeness
+from manyways_service.partition.pairs.overlap import Overlap
+from manyways_service.partition.pairs.signals import _same_neighbours, sentence_likeness
 
 COPRIME = "How many of the numbers from 1 to 30 share no factor with 30?"
 BY_TOTIENT = [
@@ -48,11 +48,15 @@ def test_naming_techniques_without_using_them_wins_no_cluster(scorer):
     assert scorer.score([group]).groups[0].clusters == [0, 0, 0]
 
 
-def test_neighbours_compares_a_pair_by_the_others_alone():
-    likeness = np.random.default_rng(0).random((5, 5))
-    likeness += likeness.T
-    gaps = sum((likeness[0, other] - likeness[1, other]) ** 2 for other in (2, 3, 4))
-    assert _same_neighbours(likeness)[0, 1] == pytest.approx(-np.sqrt((gaps + 0.3**2) / 4))
+def test_neighbours_tells_a_reworded_pair_from_a_pair_of_two_strategies():
+    # 0, 1 and 2 share a strategy, as do 3 and 4. In words, 0 is as far from 1 as it is from 3.
+    strategies = np.array([0, 0, 0, 1, 1])
+    likeness = np.where(np.equal.outer(strategies, strategies), 0.9, 0.2)
+    likeness[0, 1] = likeness[1, 0] = 0.2
+    found = _same_neighbours(likeness)
+    assert found[0, 1] > found[0, 3] + 0.2
+    likeness[0, 1] = likeness[1, 0] = 0.9
+    assert _same_neighbours(likeness)[0, 1] == pytest.approx(found[0, 1])
 
 
 def test_extra_sentences_do_not_lower_the_likeness_of_sentences():

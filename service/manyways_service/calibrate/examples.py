@@ -7,7 +7,7 @@ from pathlib import Path
 from manyways.concurrency import gather_or_cancel
 from manyways.errors import Unavailable
 from manyways.rows import BadFile
-from manyways.wire.request import Group, ScoreRequest
+from manyways.wire.request import Group
 from manyways.wire.validation import validate
 from manyways_service.calibrate.fit import Example
 from manyways_service.dumps import Notes, data_files
@@ -16,11 +16,9 @@ from manyways_service.dumps import iter_groups as read_entries
 from manyways_service.dumps.columns import NO_COLUMN
 from manyways_service.dumps.columns import ROLES as NAMES
 from manyways_service.engine import Engine
-from manyways_service.partition import Judge
-from manyways_service.partition.evidence import gather_evidence
-from manyways_service.pipeline.plan import make_plan
-from manyways_service.pipeline.run import extracted
-from manyways_service.pipeline.work import by_first_appearance
+from manyways_service.partition import Judge, by_first_appearance
+from manyways_service.partition.pairs.embedding_signals import pair_features
+from manyways_service.pipeline import candidates_of
 from manyways_service.records import ComponentFailed, OverBudget
 from manyways_service.settings import Settings
 
@@ -60,19 +58,18 @@ def read_groups(path: Path, need_clusters: bool) -> list[Group]:
 
 async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Example]:
     """A group with no clusters is labelled by the judge."""
-    plan = make_plan(ScoreRequest(groups=list(groups)), engine.settings)
 
     async def example(index: int) -> Example:
-        candidates = (await extracted(plan, [index], engine))[0].candidates
+        candidates = await candidates_of(groups[index], engine)
         try:
             labels = groups[index].clusters or (await Judge().partition(candidates, engine)).labels
-            evidence = await gather_evidence(candidates, engine)
+            features = await pair_features(candidates, engine)
         except OverBudget:
             message = f"Group {index + 1} took more than text_seconds to read: remove it, or allow more"
             raise Unavailable("worker_failed", message) from None
         except ComponentFailed as cause:
             raise Unavailable("judge_failed", f"The judge failed on group {index + 1}: {cause}") from None
-        return Example(candidates.prompt, evidence, by_first_appearance(labels))
+        return Example(candidates.prompt, features, by_first_appearance(labels))
 
     return await gather_or_cancel(example(index) for index in range(len(groups)))
 

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 from manyways_service.calibrate.agreement import false_splits, kappa
 from manyways_service.calibration import PairModel, TextKind
-from manyways_service.partition.evidence import Evidence
+from manyways_service.partition.pairs.clustering import Dendrogram
+from manyways_service.partition.pairs.features import PairFeatures
 from manyways_service.records import Floats
 
 FOLDS = 5
@@ -23,7 +24,7 @@ _PULL = 0.3
 @dataclass(frozen=True)
 class Example:
     prompt: str
-    evidence: Evidence
+    features: PairFeatures
     labelled: list[int]
 
     @property
@@ -31,13 +32,13 @@ class Example:
         return zlib.crc32(self.prompt.encode()) % FOLDS  # Groups of one problem stay together.
 
     def found(self, model: PairModel) -> list[int]:
-        return self.evidence.labels(self.evidence.merges(model), model.threshold)
+        return Dendrogram(self.features, model).cut_at(model.threshold)
 
 
 def examples_for(kind: TextKind, examples: Sequence[Example]) -> list[Example]:
     """`prose` also decides close calls that are too long to embed, so it learns from close calls too."""
     return [
-        e for e in examples if e.evidence.kind == kind or (e.evidence.kind, kind) == ("close_prose", "prose")
+        e for e in examples if e.features.kind == kind or (e.features.kind, kind) == ("close_prose", "prose")
     ]
 
 
@@ -48,7 +49,7 @@ def count_contrasts(examples: Sequence[Example]) -> tuple[int, int]:
 
 
 def can_fit(examples: Sequence[Example]) -> bool:
-    return min(count_contrasts(examples)) >= FEWEST_OF_EACH and any(e.evidence.signals for e in examples)
+    return min(count_contrasts(examples)) >= FEWEST_OF_EACH and any(e.features.signals for e in examples)
 
 
 def fit(examples: Sequence[Example], start: PairModel, most_false_splits: float) -> PairModel:
@@ -56,7 +57,7 @@ def fit(examples: Sequence[Example], start: PairModel, most_false_splits: float)
     if not can_fit(examples):
         return start
     names = list(start.weights)
-    pairs = [_pairs(example, names) for example in examples if example.evidence.signals]
+    pairs = [_pairs(example, names) for example in examples if example.features.signals]
     signals, differ = (np.concatenate(column) for column in zip(*pairs, strict=True))
     prior = np.array([start.intercept, *start.weights.values()])
     pull = _PULL * np.array([0.01] + [1] * len(names))
@@ -86,18 +87,18 @@ def cross_validated(
 
 
 def _pairs(example: Example, names: list[str]) -> tuple[Floats, Floats]:
-    first, second = np.triu_indices(len(example.evidence.compared), 1)
-    labels = np.array(example.labelled)[example.evidence.compared]
-    columns = [np.ones(len(first)), *(example.evidence.signals[name][first, second] for name in names)]
+    first, second = np.triu_indices(len(example.features.compared), 1)
+    labels = np.array(example.labelled)[example.features.compared]
+    columns = [np.ones(len(first)), *(example.features.signals[name][first, second] for name in names)]
     return np.column_stack(columns), (labels[first] != labels[second]).astype(np.float64)
 
 
 def _best_threshold(examples: Sequence[Example], model: PairModel, most_false_splits: float) -> float:
     labelled = [example.labelled for example in examples]
-    merges = [example.evidence.merges(model) for example in examples]
+    dendrograms = [Dendrogram(example.features, model) for example in examples]
     scores, allowed = [], []
     for threshold in _THRESHOLDS:
-        found = [e.evidence.labels(own, threshold) for e, own in zip(examples, merges, strict=True)]
+        found = [dendrogram.cut_at(threshold) for dendrogram in dendrograms]
         scores.append(kappa(labelled, found))
         allowed.append(false_splits(labelled, found) <= most_false_splits)
     # Smoothed, so that one lucky pair does not pick the threshold. Ties go to merging.

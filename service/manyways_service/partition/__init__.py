@@ -1,7 +1,7 @@
 """Clustering a group's responses by strategy."""
 
 from manyways_service.partition.answer import Answer
-from manyways_service.partition.base import Candidates, Partition, Partitioner
+from manyways_service.partition.base import Candidates, Partition, Partitioner, by_first_appearance
 from manyways_service.partition.builtin import Builtin
 from manyways_service.partition.classifier import Classifier
 from manyways_service.partition.embedding import Embedding
@@ -13,4 +13,13 @@ PARTITIONERS: Registry[Partitioner] = Registry(
     "partitioner", [Builtin, Embedding, Classifier, Judge, Answer, NoPartition]
 )
 
-__all__ = ["PARTITIONERS", "Builtin", "Candidates", "Judge", "NoPartition", "Partition", "Partitioner"]
+__all__ = [
+    "PARTITIONERS",
+    "Builtin",
+    "Candidates",
+    "Judge",
+    "NoPartition",
+    "Partition",
+    "Partitioner",
+    "by_first_appearance",
+]

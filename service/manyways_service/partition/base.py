@@ -1,7 +1,7 @@
 """What a partitioner takes and gives."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from scipy.sparse.csgraph import connected_components
@@ -49,3 +49,8 @@ def join_above(similarities: Floats, threshold: float) -> list[int]:
     """DARLING's rule: join each pair strictly above the threshold, and take connected components."""
     _, labels = connected_components(similarities > threshold, directed=False)
     return [int(label) for label in labels]
+
+
+def by_first_appearance(labels: Iterable[Hashable]) -> list[int]:
+    numbers: dict[Hashable, int] = {}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]

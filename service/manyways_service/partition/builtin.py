@@ -5,8 +5,11 @@ from typing import ClassVar
 from manyways.concurrency import gather_or_cancel
 from manyways_service.calibration import Calibration, PairModel
 from manyways_service.partition.base import Candidates, Partition, Partitioner
-from manyways_service.partition.evidence import Evidence, add_meaning
 from manyways_service.partition.names import name_clusters
+from manyways_service.partition.pairs.clustering import Dendrogram
+from manyways_service.partition.pairs.embedding_signals import add_embedding_signals
+from manyways_service.partition.pairs.features import PairFeatures
+from manyways_service.partition.pairs.model import explanations
 from manyways_service.records import OverBudget, Runtime
 from manyways_service.workers.batches import read_each
 
@@ -28,10 +31,10 @@ class Builtin(Partitioner):
     async def partition_all(self, groups: Sequence[Candidates], runtime: Runtime) -> list[Partition | None]:
         """None for a group that ran past its budget."""
 
-        async def completed(group: Candidates, found: Partition | Evidence | None) -> Partition | None:
-            if not isinstance(found, Evidence):
+        async def completed(group: Candidates, found: Partition | PairFeatures | None) -> Partition | None:
+            if not isinstance(found, PairFeatures):
                 return found
-            await add_meaning(found, group, runtime)
+            await add_embedding_signals(found, group, runtime)
             try:
                 return await runtime.read(clustered, group, found, runtime.calibration.kinds[found.kind])
             except OverBudget:
@@ -47,15 +50,17 @@ def _size(group: Candidates) -> int:
     return len(group.prompt) + own + len(group.rollouts) ** 2
 
 
-def _from_text_alone(group: Candidates, calibration: Calibration) -> Partition | Evidence:
-    """The clusters in one trip to a reader; or, if they need the encoder, the evidence so far."""
-    evidence = Evidence(group)
+def _from_text_alone(group: Candidates, calibration: Calibration) -> Partition | PairFeatures:
+    """The clusters in one trip to a reader; or, if they need the encoder, the features so far."""
+    features = PairFeatures(group)
     return (
-        evidence if evidence.needs_meaning else clustered(group, evidence, calibration.kinds[evidence.kind])
+        features
+        if features.needs_embeddings
+        else clustered(group, features, calibration.kinds[features.kind])
     )
 
 
-def clustered(group: Candidates, evidence: Evidence, model: PairModel) -> Partition:
-    labels = evidence.labels(evidence.merges(model), model.threshold)
-    names = name_clusters(group, labels, by_technique=evidence.kind == "worked")
-    return Partition(labels, names, evidence.explanations(model, labels))
+def clustered(group: Candidates, features: PairFeatures, model: PairModel) -> Partition:
+    labels = Dendrogram(features, model).cut_at(model.threshold)
+    names = name_clusters(group, labels, by_technique=features.kind == "worked")
+    return Partition(labels, names, explanations(features, model, labels))

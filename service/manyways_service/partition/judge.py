@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from manyways.wire.validation import FieldProblem
 from manyways_service.partition.base import Candidates, Partition, Partitioner
 from manyways_service.partition.builtin import clustered
-from manyways_service.partition.evidence import gather_evidence
+from manyways_service.partition.pairs.clustering import Dendrogram
+from manyways_service.partition.pairs.embedding_signals import pair_features
 from manyways_service.records import ComponentFailed, Runtime, TooLong
 from manyways_service.settings import Settings
 
@@ -66,10 +67,11 @@ class Judge(Partitioner):
     async def partition(self, group: Candidates, runtime: Runtime) -> Partition:
         texts = sorted({rollout.substance for rollout in group.rollouts})
         if self.when == "unsure":
-            evidence = await gather_evidence(group, runtime)
-            model = runtime.calibration.kinds[evidence.kind]
-            if not await runtime.compute(evidence.splits, model, UNSURE_FROM):
-                return await runtime.read(clustered, group, evidence, model)
+            features = await pair_features(group, runtime)
+            model = runtime.calibration.kinds[features.kind]
+            dendrogram = await runtime.compute(Dendrogram, features, model)
+            if not dendrogram.splits_at(UNSURE_FROM * model.threshold):
+                return await runtime.read(clustered, group, features, model)
         found = await _sort_within_context(group.prompt, texts, runtime)
         labels, names = zip(*(found[rollout.substance] for rollout in group.rollouts), strict=True)
         return Partition(labels, names)

@@ -11,7 +11,7 @@ from manyways.wire.reply import ScoredGroup, ScoreReply, Withheld
 from manyways.wire.request import Group, ScoreRequest
 from manyways_service.engine import Engine
 from manyways_service.lots import lots
-from manyways_service.partition import Builtin, Partitioner
+from manyways_service.partition import Builtin, Candidates, Partitioner
 from manyways_service.pipeline.overruns import without_slow_responses
 from manyways_service.pipeline.plan import Plan, make_plan
 from manyways_service.pipeline.work import GroupWork
@@ -61,7 +61,7 @@ async def _score_slice(
     plan: Plan, indices: list[int], engine: Engine, timing: _Stopwatch
 ) -> list[ScoredGroup]:
     with timing("extract"):
-        works = await extracted(plan, indices, engine)
+        works = await _extracted(plan, indices, engine)
     with timing("verify"):
         await gather_or_cancel(work.verify(engine) for work in works)
     with timing("features"):
@@ -75,12 +75,18 @@ async def _score_slice(
         return await engine.keep_books(lambda: [work.score() for work in works])
 
 
-async def extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
+async def _extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
     works = await engine.keep_books(lambda: [GroupWork(plan, index, engine.formats) for index in indices])
     rollouts = iter(await read_all([item for work in works for item in work.unread], engine))
     for work in works:
         work.take_rollouts(list(islice(rollouts, len(work.unread))))
     return works
+
+
+async def candidates_of(group: Group, engine: Engine) -> Candidates:
+    """The group as a partitioner would be given it, by default."""
+    (work,) = await _extracted(make_plan(ScoreRequest(groups=[group]), engine.settings), [0], engine)
+    return work.candidates
 
 
 async def _embed(works: list[GroupWork], engine: Engine) -> None:

@@ -1,6 +1,6 @@
 """One group on its way through the stages."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress, zip_longest
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from manyways.wire.reply import ScoredGroup, Withheld
 from manyways.wire.runaway import cut_runaways
 from manyways_service.extract import Formats, leaves_thinking_open, marks_of, prompt_turns
-from manyways_service.partition import Builtin, Candidates, NoPartition, Partition
+from manyways_service.partition import Builtin, Candidates, NoPartition, Partition, by_first_appearance
 from manyways_service.pipeline.judgement import Judgement, judge, references_of, wrong_in_history
 from manyways_service.pipeline.plan import Plan
 from manyways_service.pipeline.shaping import shaped
@@ -193,8 +193,3 @@ class GroupWork:
             own = self._embeddings[: self._size]
             columns[name] = (own if name == "embeddings" else np.clip(own @ own.T, -1, 1)).tolist()
         return columns
-
-
-def by_first_appearance(labels: Iterable[Hashable]) -> list[int]:
-    numbers: dict[Hashable, int] = {}
-    return [numbers.setdefault(label, len(numbers)) for label in labels]

@@ -1,0 +1,1 @@
+"""How `builtin` compares responses: features of each pair, a model of them, and clustering."""
