@@ -19,15 +19,9 @@ from manyways.wire.validation import unknown_name
 
 if TYPE_CHECKING:
     from manyways_service.offline.scoring import LazyScorer
-    from manyways_service.settings import Settings
+    from manyways_service.settings import Section, Settings
 
 _EPILOG = "Each setting is also a variable: --judge-url is MANYWAYS_JUDGE_URL. The flag wins."
-_ENCODER_SETTINGS = ("embedding_", "static_embeddings", "precision", "device")
-_SCORER_SETTINGS = (
-    *_ENCODER_SETTINGS,
-    *("batch_", "max_text_", "cache_", "workers", "verify_", "sql_"),
-    *("reward_model", "judge_", "calibration", "classifier_"),
-)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -59,11 +53,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _serve(flags: list[str]) -> None:
     """Run the scoring service."""
     from manyways_service.http.serve import serve
+    from manyways_service.settings import SECTIONS
 
     parser = argparse.ArgumentParser(
         "manyways serve", description=_serve.__doc__, epilog=_EPILOG, allow_abbrev=False
     )
-    serve(_parse(parser, flags)[1])
+    serve(_parse(parser, flags, SECTIONS)[1])
 
 
 def _score(flags: list[str]) -> None:
@@ -152,7 +147,9 @@ def _parsed_with_scorer(
     from manyways_service.offline.stopping import stopping_on_signals
 
     if find_spec("pydantic_settings"):
-        chosen, settings = _parse(parser, flags, _SCORER_SETTINGS)
+        from manyways_service.settings import SCORING_SECTIONS
+
+        chosen, settings = _parse(parser, flags, SCORING_SECTIONS)
         given = settings.model_dump(exclude_unset=True)
     else:  # With --url, the client is all that `score` needs.
         chosen, given = parser.parse_intermixed_args(flags), {}
@@ -169,6 +166,7 @@ def _parsed_with_scorer(
 def _calibrate(flags: list[str]) -> None:
     """Fit the builtin partitioner to your own labelled groups, or to your judge's labels."""
     from manyways_service.calibrate.command import calibrate
+    from manyways_service.settings import EncoderSettings, JudgeSettings, ReaderSettings
 
     parser = argparse.ArgumentParser(
         "manyways calibrate", description=_calibrate.__doc__, epilog=_EPILOG, allow_abbrev=False
@@ -184,7 +182,7 @@ def _calibrate(flags: list[str]) -> None:
         metavar="SHARE",
         help="Of single-strategy groups, that may be split. Default: %(default)s.",
     )
-    chosen, settings = _parse(parser, flags, (*_ENCODER_SETTINGS, "calibration", "judge_"))
+    chosen, settings = _parse(parser, flags, (EncoderSettings, ReaderSettings, JudgeSettings))
     if not 0 <= chosen.most_false_splits <= 1:
         parser.error("--most-false-splits should be from 0 to 1")
     calibrate(chosen.file, chosen.out, chosen.most_false_splits, settings)
@@ -209,12 +207,12 @@ def _flag(setting: str) -> str:
 
 
 def _parse(
-    parser: argparse.ArgumentParser, flags: list[str], starting: tuple[str, ...] = ("",)
+    parser: argparse.ArgumentParser, flags: list[str], sections: Sequence[type["Section"]]
 ) -> tuple[argparse.Namespace, "Settings"]:
-    """The command's own arguments, and the settings, of which those so named get a flag."""
+    """The command's own arguments, and the settings, of which those in `sections` get a flag."""
     from manyways_service.settings import Settings
 
-    fields = {name: field for name, field in Settings.model_fields.items() if name.startswith(starting)}
+    fields = {name: field for own in sections for name, field in own.model_fields.items()}
     section = parser.add_argument_group("settings")
     for name, field in fields.items():
         default = "" if field.default is None or field.default_factory else f" Default: {field.default}."

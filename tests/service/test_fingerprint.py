@@ -6,16 +6,16 @@ from contextlib import closing
 
 import pytest
 
-from manyways_service.calibration import load_calibration
-from manyways_service.extract import load_formats
+from manyways_service.engine import Engine
 from manyways_service.fingerprint import fingerprint
 from manyways_service.settings import Settings
 from support.server import PLUGIN
 
 
 def fingerprint_with(**options):
-    settings = Settings(**options)
-    return fingerprint(settings, ["model"], load_calibration(), load_formats(settings.formats))
+    """Of an engine that is never started, and so without its models."""
+    engine = Engine(Settings(**options))
+    return fingerprint(engine.settings, [engine.formats], engine._resources)
 
 
 def execute(path, *statements):
@@ -48,6 +48,10 @@ def test_a_plugin_counts_and_so_does_an_edit_to_it(tmp_path, monkeypatch):
         assert len({without, before, fingerprint_with()}) == 3
     finally:
         sys.modules.pop("flaky_plugin", None)
+
+
+def test_only_settings_that_can_change_a_score_count():
+    assert fingerprint_with(port=1, workers=1) == fingerprint_with() != fingerprint_with(sql_rows=1)
 
 
 def test_added_formats_count(tmp_path):

@@ -146,7 +146,9 @@ def test_the_service_reads_by_the_users_table(tmp_path, scorer):
     groups = [{"reference": 2, "responses": [r"<plan>\boxed{2}</plan>3", "The answer is 2<stop>"]}]
     with Scorer(workers=1, formats=path) as taught:
         assert taught.score(groups).groups[0].correct == [False, True]
+        fingerprint = taught.score([]).fingerprint
     assert scorer.score(groups).groups[0].correct[0]
+    assert fingerprint != scorer.score([]).fingerprint
 
 
 @pytest.mark.parametrize(

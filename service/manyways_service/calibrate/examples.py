@@ -75,9 +75,9 @@ async def _make_examples(groups: Sequence[Group], engine: Engine) -> list[Exampl
 
 
 async def load_examples(groups: Sequence[Group], settings: Settings) -> list[Example]:
-    engine = Engine(settings)
+    engine = Engine(settings, owns_process=True)
     try:
-        await engine.start(owns_process=True)
+        await engine.start()
         return await _make_examples(groups, engine)
     finally:
         await engine.close()

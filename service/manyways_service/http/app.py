@@ -29,7 +29,7 @@ _SCRAPE_HEADER = "x-prometheus-scrape-timeout-seconds"
 
 def create_app(settings: Settings, on_failed_start: Callable[[Exception], None]) -> FastAPI:
     """The models load in the background, so that /health answers during a long first download."""
-    engine = Engine(settings)
+    engine = Engine(settings, owns_process=True)
     scoring = Scoring(engine)
 
     async def start() -> None:
@@ -110,8 +110,8 @@ def routes(
         return {
             "version": manyways.__version__,
             "fingerprint": engine.fingerprint or None,
-            "device": engine.device,
-            "precision": engine.precision,
+            "device": engine.models.device,
+            "precision": engine.models.precision,
             "static_embeddings": settings.static_embeddings,
             "models": {
                 "embedding": settings.embedding_model,
@@ -119,7 +119,7 @@ def routes(
                 "classifier": settings.classifier_model,
                 "judge": settings.judge_model,
             },
-            "workers": len(engine.workers.pids),
+            "workers": len(engine.verifiers.pids),
             "limits": limits,
             **engine.components,
         }

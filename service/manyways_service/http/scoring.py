@@ -10,17 +10,18 @@ from manyways.errors import Unavailable
 from manyways.wire.reply import ScoreReply
 from manyways.wire.request import ScoreRequest
 from manyways_service import pipeline
-from manyways_service.engine import Engine, is_brief
+from manyways_service.engine import Engine
 from manyways_service.http.admission import Admission, Ticket
 from manyways_service.http.body import parse_request, read_body
 from manyways_service.http.protocols import Wire
 from manyways_service.logs import fields
+from manyways_service.runtime.threads import request_is_small
 from manyways_service.turns import begin_request
 
 logger = logging.getLogger(__name__)
 
-_BRIEF_BYTES = 2**15
-_BRIEF_RESPONSES = 32
+_SMALL_BYTES = 2**15
+_SMALL_RESPONSES = 32
 
 
 class Scoring:
@@ -35,9 +36,9 @@ class Scoring:
     async def start(self) -> None:
         """Start the engine. Requests that come meanwhile wait for it, within their deadline."""
         try:
-            await self._engine.start(owns_process=True)
+            await self._engine.start()
             self._started = True
-            logger.info("Ready, with the encoder on %s", self._engine.device)
+            logger.info("Ready, with the encoder on %s", self._engine.models.device)
         finally:
             self._start_is_over.set()
 
@@ -56,9 +57,9 @@ class Scoring:
         settings = self._engine.settings
         body = await read_body(http, settings, ticket)
         begin_request(len(body))
-        is_brief.set(len(body) <= _BRIEF_BYTES)
-        request, responses = await self._engine.keep_books(parse_request, body, settings, wire.read)
-        is_brief.set(is_brief.get() and responses <= _BRIEF_RESPONSES)
+        request_is_small.set(len(body) <= _SMALL_BYTES)
+        request, responses = await self._engine.threads.run_if_large(parse_request, body, settings, wire.read)
+        request_is_small.set(request_is_small.get() and responses <= _SMALL_RESPONSES)
         ticket.take("responses", responses)
         return request
 
@@ -80,7 +81,7 @@ class Scoring:
         if not self._started:
             raise Unavailable("startup_failed", "The service could not start; its log has the cause")
         reply = await pipeline.score(request, self._engine)
-        body = await self._engine.keep_books(self._finish, request, reply, wire)
+        body = await self._engine.threads.run_if_large(self._finish, request, reply, wire)
         return Response(body, media_type="application/json")
 
     def _finish(self, request: ScoreRequest, reply: ScoreReply, wire: Wire) -> bytes:

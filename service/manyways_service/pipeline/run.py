@@ -41,9 +41,9 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
     timing = _Stopwatch()
     groups: list[ScoredGroup] = []
     with timing("total"):
-        sizes = await engine.keep_books(lambda: [_size(group) for group in request.groups])
+        sizes = await engine.threads.run_if_large(lambda: [_size(group) for group in request.groups])
         begin_request(sum(sizes))
-        plan = await engine.keep_books(make_plan, request, engine.settings)
+        plan = await engine.threads.run_if_large(make_plan, request, engine.settings)
         for indices in lots(range(len(sizes)), sizes.__getitem__, _SLICE_CHARACTERS):
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(
@@ -72,11 +72,13 @@ async def _score_slice(
         if plan.checks_soundness:
             await _check_soundness(works, engine)
     with timing("method"):
-        return await engine.keep_books(lambda: [work.score() for work in works])
+        return await engine.threads.run_if_large(lambda: [work.score() for work in works])
 
 
 async def _extracted(plan: Plan, indices: Sequence[int], engine: Engine) -> list[GroupWork]:
-    works = await engine.keep_books(lambda: [GroupWork(plan, index, engine.formats) for index in indices])
+    works = await engine.threads.run_if_large(
+        lambda: [GroupWork(plan, index, engine.formats) for index in indices]
+    )
     rollouts = iter(await read_all([item for work in works for item in work.unread], engine))
     for work in works:
         work.take_rollouts(list(islice(rollouts, len(work.unread))))
@@ -90,16 +92,16 @@ async def candidates_of(group: Group, engine: Engine) -> Candidates:
 
 
 async def _embed(works: list[GroupWork], engine: Engine) -> None:
-    texts = await engine.keep_books(lambda: [work.texts_to_embed() for work in works])
+    texts = await engine.threads.run_if_large(lambda: [work.texts_to_embed() for work in works])
     if not any(texts):
         return
-    embedded = iter(await engine.embed_responses([text for own in texts for text in own]))
+    embedded = iter(await engine.models.embed_responses([text for own in texts for text in own]))
 
     def hand_back() -> None:
         for work, own in zip(works, texts, strict=True):
             work.take_embeddings(list(islice(embedded, len(own))))
 
-    await engine.keep_books(hand_back)
+    await engine.threads.run_if_large(hand_back)
 
 
 async def _partition(works: list[GroupWork], partitioner: Partitioner, engine: Engine) -> None:
@@ -119,7 +121,7 @@ async def _partition(works: list[GroupWork], partitioner: Partitioner, engine: E
     if type(partitioner) is not Builtin:  # The others may fail, and each group then falls back by itself.
         await gather_or_cancel(map(by_itself, works))
         return
-    groups = await engine.keep_books(lambda: [work.candidates for work in works])
+    groups = await engine.threads.run_if_large(lambda: [work.candidates for work in works])
     for work, found in zip(works, await partitioner.partition_all(groups, engine), strict=True):
         work.take_partition(found)
     await gather_or_cancel(after_overrun(work) for work in works if work.needs_partition)
@@ -138,7 +140,7 @@ async def _check_soundness(works: list[GroupWork], engine: Engine) -> None:
 
         await without_slow_responses(work, stage, lambda places: checked(work.for_soundness().only(places)))
 
-    submissions = await engine.keep_books(lambda: [work.for_soundness() for work in works])
+    submissions = await engine.threads.run_if_large(lambda: [work.for_soundness() for work in works])
     found = list(zip(works, await reasons_to_withhold(submissions, engine), strict=True))
     for work, reasons in found:
         if reasons is not None:

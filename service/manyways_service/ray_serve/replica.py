@@ -47,7 +47,7 @@ class Replica:
         context = serve.get_replica_context()
         self._name = context.replica_id.unique_id
         self._everyone = serve.get_deployment_handle(context.deployment, context.app_name)
-        self._engine = Engine(settings)
+        self._engine = Engine(settings, owns_process=True)
         self._scoring = Scoring(self._engine)
         try:
             await self._scoring.start()

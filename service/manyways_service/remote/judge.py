@@ -10,13 +10,14 @@ from pydantic import BaseModel
 
 from manyways_service.records import Form
 from manyways_service.remote.endpoint import Endpoint, Retry
+from manyways_service.runtime.resource import Resource
 from manyways_service.settings import Settings
 
 _REMEMBERED_REPLIES = 50_000
 _WRAPPING = re.compile(r"\A.*</think>|```(?:json)?", re.DOTALL)
 
 
-class JudgeClient:
+class JudgeClient(Resource):
     def __init__(self, url: str, settings: Settings) -> None:
         self._settings = settings
         self._endpoint = Endpoint(f"{url.rstrip('/')}/chat/completions", settings, "judge")

@@ -20,6 +20,7 @@ import psutil
 
 from manyways.errors import Unavailable
 from manyways_service.records import Arguments, CallFailed, OverBudget, Result
+from manyways_service.runtime.resource import Resource
 from manyways_service.turns import Slots
 from manyways_service.workers import child
 
@@ -31,7 +32,7 @@ _STALL_SECONDS = 20
 _CRASHES = (-signal.SIGSEGV, -signal.SIGABRT)
 
 
-class WorkerPool:
+class WorkerPool(Resource):
     def __init__(
         self,
         size: int,
@@ -70,6 +71,9 @@ class WorkerPool:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def why_not_ready(self) -> str | None:
+        return None if self._ready else "None of a pool's worker processes is alive"
 
     async def run(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         await self._slots.acquire()

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from manyways_service.fingerprint import file_digest
+from manyways_service.runtime.resource import Resource
+
 EXAMPLE = "shop"
 
 _SUFFIXES = (".sqlite", ".sqlite3", ".db")
@@ -48,6 +51,16 @@ def database_names(folder: Path | None) -> set[str]:
         return {EXAMPLE}
     names = (entry.name if entry.is_dir() else entry.stem for entry in folder.iterdir())
     return {name for name in names if find_database(folder, name)}
+
+
+class Databases(Resource):
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+
+    def identity(self) -> object:
+        """By name and content, so that copies on other replicas agree."""
+        files = database_files(self._folder)
+        return {path.relative_to(self._folder or "").as_posix(): file_digest(path) for path in files}
 
 
 def database_files(folder: Path | None) -> list[Path]:
