@@ -2,19 +2,25 @@ PYTHON ?= python3
 VENV ?= .venv
 PIP_FLAGS ?=
 BIN := $(VENV)/bin
+SERVICE := $(VENV)/.service
 INSTALLED := $(VENV)/.installed
 TRAINERS := $(VENV)/trainers
 
 export HF_HUB_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test test-trainers lint serve constraints
+.PHONY: demo install test test-quick test-trainers lint serve constraints
 
-demo: $(INSTALLED)
-	$(BIN)/manyways demo
+demo: $(SERVICE)
+	@$(BIN)/manyways demo
+
+install: $(INSTALLED)
 
 # Reordering would put files of few, slow tests last, where one process waits for the other.
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+test-quick: $(INSTALLED)
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m 'not slow'
 
 # Ray looks for other hosts, so these run in a network namespace that has only loopback.
 test-trainers: $(TRAINERS)/.installed
@@ -28,14 +34,24 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-serve: $(INSTALLED)
+serve: $(SERVICE)
 	$(BIN)/manyways serve
 
-$(INSTALLED): pyproject.toml constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("manyways needs Python 3.11 or later: try make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install $(PIP_FLAGS) --constraint constraints.txt --editable '.[service,trainer,ray,trl,math-verify,dev]'
-	touch $@
+	@$(PYTHON) -m venv $(VENV)
+
+INSTALL = $(BIN)/pip install --quiet $(PIP_FLAGS) --constraint constraints.txt --editable
+
+$(SERVICE): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo 'Installing the service into $(VENV). Most of the wait is for torch.'
+	@$(INSTALL) '.[service]'
+	@touch $@
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/pip
+	@echo 'Installing the service, the trainer and the test tools into $(VENV). This takes a few minutes.'
+	@$(INSTALL) '.[service,trainer,ray,trl,math-verify,dev]'
+	@touch $@ $(SERVICE)
 
 # Laid over .venv, whose torch it shares. Without their dependencies, neither trainer asks for a GPU.
 $(TRAINERS)/.installed: $(INSTALLED)

@@ -18,6 +18,21 @@ for name in [name for name in os.environ if name.startswith("MANYWAYS_")]:
     del os.environ[name]
 
 
+SLOW_FIXTURES = {"server", "small_server", "base"}
+SLOW_PATHS = (
+    *("integrations/", "monitoring/", "offline/", "replicas/", "trainer/", "test_calibrate", "test_cli"),
+    *("test_embeddings", "test_encoder", "test_faults", "test_judge", "test_long_runs", "test_math_verify"),
+    *("test_model_partitioners", "test_reward_model", "test_workers", "service/test_properties"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        path = item.nodeid.partition("::")[0]
+        if SLOW_FIXTURES.intersection(item.fixturenames) or any(part in path for part in SLOW_PATHS):
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection walks everything that the tests import.
 

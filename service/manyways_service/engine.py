@@ -40,7 +40,7 @@ class Engine:
         self.settings, self._owns_process = settings, owns_process
         self.calibration = load_calibration(settings.calibration)
         self.formats = load_formats(settings.formats)
-        self.metrics = Metrics(settings)
+        self.metrics = Metrics(settings, METHODS.schemas())
         self.threads = Threads()
         self.models = LocalModels(settings, self.threads, self.metrics, owns_process)
         self.verifiers = WorkerPool(

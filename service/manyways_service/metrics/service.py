@@ -17,7 +17,6 @@ from prometheus_client import (
 
 from manyways.wire.reply import ScoreReply, Verdict
 from manyways.wire.request import ScoreRequest
-from manyways_service.methods import METHODS
 from manyways_service.metrics.runs import Runs
 from manyways_service.metrics.tally import Tally
 from manyways_service.settings import Settings
@@ -29,7 +28,7 @@ _REMEMBERED_KEYS = 100_000
 
 
 class Metrics:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, methods: Iterable[str] = ()) -> None:
         settings = settings or Settings.model_construct()
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -64,7 +63,7 @@ class Metrics:
             "Tokens in a forward pass, padding included.",
             [4**power for power in range(2, 9)],
         )
-        self._groups = counter("groups", "Groups scored.", "method", METHODS.schemas())
+        self._groups = counter("groups", "Groups scored.", "method", methods)
         self._degraded = Counter(
             "manyways_degraded_groups", "Groups scored by a fallback.", registry=registry
         )

@@ -2,17 +2,18 @@
 
 import asyncio
 import json
-import random
 import time
 from collections.abc import Callable
 from typing import Any
 
 import httpx
+import tenacity
 
 from manyways_service.records import ComponentFailed, Result, TooLong
 from manyways_service.settings import Settings
 
 _ATTEMPTS = 3
+_BACKOFF = tenacity.wait_exponential(0.15, exp_base=3) + tenacity.wait_random(0, 0.2)
 _LARGEST_REPLY_BYTES = 2**20
 _REST_SECONDS = 2.0
 
@@ -48,9 +49,15 @@ class Endpoint:
         until, cause = self._outage
         if (started := time.monotonic()) < until:
             raise ComponentFailed(cause)
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type(Retry),
+            stop=tenacity.stop_after_attempt(_ATTEMPTS),
+            wait=_wait,
+            reraise=True,
+        )
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._post_with_retries(body, read)
+                return await retrying(self._post_once, body, read)
         except TimeoutError:
             cause, unreachable = f"no reply within {self._kind}_seconds = {self._seconds:g}", True
         except Retry as failure:
@@ -58,14 +65,6 @@ class Endpoint:
         if unreachable and self._last_heard < started:
             self._outage = (time.monotonic() + _REST_SECONDS, cause)
         raise ComponentFailed(cause)
-
-    async def _post_with_retries(self, body: dict[str, Any], read: Callable[[Any], Result]) -> Result:
-        for attempt in range(_ATTEMPTS - 1):
-            try:
-                return await self._post_once(body, read)
-            except Retry as failure:
-                await asyncio.sleep(max(failure.after, random.uniform(0.1, 0.3) * 3**attempt))
-        return await self._post_once(body, read)
 
     async def _post_once(self, body: dict[str, Any], read: Callable[[Any], Result]) -> Result:
         try:
@@ -93,3 +92,8 @@ class Endpoint:
         if status != 200:
             to_check = f"{kind}_api_key" if status in (401, 403) else f"{kind}_url and {kind}_model"
             raise ComponentFailed(f"it answered {status}: check {to_check}")
+
+
+def _wait(attempt: tenacity.RetryCallState) -> float:
+    failure = attempt.outcome and attempt.outcome.exception()
+    return max(failure.after if isinstance(failure, Retry) else 0, _BACKOFF(attempt))
