@@ -31,6 +31,8 @@ class Turns:
 
 
 def prompt_turns(prompt: Chat, marks: Marks) -> PromptTurns:
+    if isinstance(prompt, str):
+        return (("user", marks.without_ignored(clean(prompt))),)
     # A message's role defaults to `assistant`, which suits only responses.
     return tuple(
         (m.role if "role" in m.model_fields_set else "user", marks.without_ignored(clean(m.text)))
@@ -40,7 +42,11 @@ def prompt_turns(prompt: Chat, marks: Marks) -> PromptTurns:
 
 def leaves_thinking_open(prompt: Chat, marks: Marks) -> bool:
     """Whether the prompt opens a think tag, as chat templates do, rather than merely mentions one."""
-    text = "".join(m.text for m in policy_messages(as_messages(prompt)[-1:]))
+    text = (
+        prompt
+        if isinstance(prompt, str)
+        else "".join(m.text for m in policy_messages(as_messages(prompt)[-1:]))
+    )
     last, position = None, 0
     while mark := marks.next(text, position):
         position = mark.end
@@ -91,6 +97,8 @@ class _Message:
         self._add(text[position:])
 
     def _add(self, text: str, in_reply: bool = True) -> None:
+        if not text:
+            return
         text = self._marks.without_ignored(text)
         self.everything.append(text)
         if in_reply and not self.thinking:
