@@ -32,6 +32,7 @@ test-trainers: $(TRAINERS)/.installed
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 
 serve: $(SERVICE)

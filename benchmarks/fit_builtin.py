@@ -16,12 +16,12 @@ from typing import Any
 from data_folder import files_from_command_line, read_lines
 from manyways import Group
 from manyways_service import Scorer
-from manyways_service.calibrate.agreement import kappa, summary
-from manyways_service.calibrate.examples import load_examples
-from manyways_service.calibrate.fit import Example, cross_validated, examples_for, fit
-from manyways_service.calibration import SIGNALS, Calibration, PairModel
+from manyways_service.commands.calibrate.agreement import kappa, summary
+from manyways_service.commands.calibrate.examples import load_examples
+from manyways_service.commands.calibrate.fit import Example, cross_validated, examples_for, fit
 from manyways_service.notation.terms import stems_in
 from manyways_service.partition.judge import UNSURE_FROM
+from manyways_service.partition.pairs.calibration import SIGNALS, Calibration, PairModel
 from manyways_service.partition.pairs.clustering import Dendrogram
 from manyways_service.settings import Settings
 from partition_data import labelled_sets
@@ -89,7 +89,7 @@ def main() -> None:
     ]
     examples = asyncio.run(load_examples(groups, Settings()))
     calibration, found = fit_each_kind(examples)
-    (PACKAGE / "partition/calibration.json").write_text(calibration.model_dump_json(indent=2) + "\n")
+    (PACKAGE / "partition/pairs/calibration.json").write_text(calibration.model_dump_json(indent=2) + "\n")
     with Scorer() as scorer:
         for name, rows in sets.items():
             own, examples = examples[: len(rows)], examples[len(rows) :]

@@ -25,9 +25,9 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 from data_folder import read_lines
-from manyways_service.features.devices import enforce_cap, memory_cap, token_budgets
-from manyways_service.features.encoder import Encoder
-from manyways_service.features.pieces import Piece, Split
+from manyways_service.models.devices import enforce_cap, memory_cap, token_budgets
+from manyways_service.models.encoder import Encoder
+from manyways_service.models.pieces import Piece, Split
 
 WINDOW = 256
 TEXTS_A_LOT = 512

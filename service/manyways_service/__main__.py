@@ -1,4 +1,4 @@
-from manyways_service.cli import main
+from manyways_service.commands.cli import main
 
 if __name__ == "__main__":
     main()

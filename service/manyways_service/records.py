@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar, TypeVarTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from manyways_service.calibration import Calibration
 from manyways_service.settings import Settings
+
+if TYPE_CHECKING:
+    from manyways_service.partition.pairs.calibration import Calibration
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -107,7 +109,7 @@ class Runtime(Protocol):
     def settings(self) -> Settings: ...
 
     @property
-    def calibration(self) -> Calibration: ...
+    def calibration(self) -> "Calibration": ...
 
     async def compute(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Call on a thread: for work that is brief, or that leaves the interpreter's lock free."""

@@ -8,7 +8,7 @@ from manyways.loop_thread import LoopThread
 from manyways.options import Groups, Options, build_request
 from manyways.wire.reply import ScoreReply
 from manyways_service import pipeline
-from manyways_service.engine import Engine
+from manyways_service.pipeline.engine import Engine
 from manyways_service.settings import Settings
 
 

@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from manyways_service.logs import configure_logging, fields, request_id
-from manyways_service.logs.tracebacks import without_messages
+from manyways_service.monitoring.logs import configure_logging, fields, request_id
+from manyways_service.monitoring.logs.tracebacks import without_messages
 from manyways_service.records import CallFailed
 from manyways_service.settings import Settings
 from support.groups import numbered

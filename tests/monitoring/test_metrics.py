@@ -8,9 +8,9 @@ from scipy.stats import somersd
 
 from manyways.wire.reply import Withheld
 from manyways.wire.request import ScoreRequest
-from manyways_service.metrics import Metrics
-from manyways_service.metrics.runs import Runs
-from manyways_service.metrics.tally import Tally
+from manyways_service.monitoring.metrics import Metrics
+from manyways_service.monitoring.metrics.runs import Runs
+from manyways_service.monitoring.metrics.tally import Tally
 from manyways_service.settings import Settings
 from support.groups import numbered
 from support.server import program

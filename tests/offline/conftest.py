@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from manyways_service.cli import main
+from manyways_service.commands.cli import main
 
 
 @pytest.fixture

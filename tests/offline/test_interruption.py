@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from manyways_service.cli import main
+from manyways_service.commands.cli import main
 from support.groups import numbered
 from support.interrupts import signalled_at
 from support.server import COMMAND, wait_until

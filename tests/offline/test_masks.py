@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from manyways.rows import BadFile
-from manyways_service.calibrate.examples import read_groups
+from manyways_service.commands.calibrate.examples import read_groups
 from manyways_service.dumps import Notes, ReadOptions, read_dump
 
 GROUP = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from manyways_service.cli import main
+from manyways_service.commands.cli import main
 from manyways_service.report.texts import Labels, longest_kept, question
 from support.server import program
 

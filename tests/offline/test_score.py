@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from manyways import ScoredGroup
-from manyways_service.calibrate.examples import read_groups
+from manyways_service.commands.calibrate.examples import read_groups
 from manyways_service.dumps import Notes, ReadOptions, iter_groups
 from support.server import COMMAND, PLUGIN
 
@@ -50,7 +50,7 @@ def test_lines_are_the_replys_groups_in_order_across_batches(score, write, score
 def test_with_a_url_it_needs_only_the_client(server, write):
     absent = ["torch", "numpy", "rich", "pydantic_settings", "pyarrow", "jinja2"]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent})); "
-    code += "from manyways_service.cli import main; main()"
+    code += "from manyways_service.commands.cli import main; main()"
     command = [sys.executable, "-c", code, "score", write("a.jsonl", [GROUP]), "--url", server.url]
     result = subprocess.run(command, capture_output=True, text=True)
     assert json.loads(result.stdout)["correct"] == [True, True, False, False], result.stderr

@@ -8,7 +8,7 @@ import pytest
 
 from manyways import Unavailable
 from manyways_service import Scorer
-from manyways_service.calibration import load_calibration
+from manyways_service.partition.pairs.calibration import load_calibration
 from support.judge import FakeJudge, completion
 from support.server import COMMAND
 

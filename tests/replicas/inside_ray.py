@@ -18,7 +18,7 @@ from ray import serve
 
 from manyways import Client
 from manyways.errors import InvalidRequest, Unavailable
-from manyways_service.engine import Engine
+from manyways_service.pipeline.engine import Engine
 from manyways_service.ray_serve import application
 from manyways_service.ray_serve.replica import Replica, fitted
 from manyways_service.settings import Settings

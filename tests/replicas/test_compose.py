@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from manyways_service.metrics.runs import SIDE_SPLITS
+from manyways_service.monitoring.metrics.runs import SIDE_SPLITS
 from manyways_service.settings import Settings
 from support.replicas import DEPLOY
 

@@ -67,7 +67,9 @@ def test_a_request_during_start_up_waits_for_the_model():
 
 
 def test_a_missing_extra_is_named():
-    code = "import sys; sys.modules['uvicorn'] = None; from manyways_service.cli import main; main(['serve'])"
+    code = (
+        "import sys; sys.modules['uvicorn'] = None; import manyways_service.__main__ as m; m.main(['serve'])"
+    )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.returncode == 1
     assert "manyways[service]" in result.stderr and "Traceback" not in result.stderr

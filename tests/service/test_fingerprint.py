@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from manyways_service.engine import Engine
-from manyways_service.fingerprint import fingerprint
+from manyways_service.pipeline.engine import Engine
+from manyways_service.runtime.fingerprint import fingerprint
 from manyways_service.settings import Settings
 from support.server import PLUGIN
 

@@ -6,10 +6,10 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from manyways import Unavailable
-from manyways_service.features.batcher import Batcher
-from manyways_service.features.encoder import Encoder
-from manyways_service.metrics import Metrics
-from manyways_service.turns import begin_request
+from manyways_service.models.batcher import Batcher
+from manyways_service.models.encoder import Encoder
+from manyways_service.monitoring.metrics import Metrics
+from manyways_service.runtime.fair_queue import begin_request
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LONG = "We expand the product and collect the terms of each degree. " * 60
@@ -133,7 +133,7 @@ async def test_a_caller_that_ran_out_of_time_need_not_start_again(encoder, batch
 
 async def test_an_encoder_that_hangs_is_not_ready(batcher, encoder, monkeypatch):
     release, sound = threading.Event(), encoder._pass
-    monkeypatch.setattr("manyways_service.features.batcher._STUCK_SECONDS", 0.05)
+    monkeypatch.setattr("manyways_service.models.batcher._STUCK_SECONDS", 0.05)
     monkeypatch.setattr(encoder, "_pass", lambda pieces: release.wait(30) and sound(pieces))
     call = asyncio.create_task(batcher.embed(["text"]))
     async with asyncio.timeout(20):

@@ -10,10 +10,10 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, S
 from transformers import Cache, LlamaConfig, LlamaModel
 
 from manyways_service import Scorer
-from manyways_service.features.devices import Footprint, enforce_cap, memory_cap, token_budgets
-from manyways_service.features.encoder import Encoder, _resolved
-from manyways_service.features.inference import inference
-from manyways_service.features.passes import OnnxPass, TextPass, TorchPass
+from manyways_service.models.devices import Footprint, enforce_cap, memory_cap, token_budgets
+from manyways_service.models.encoder import Encoder, _resolved
+from manyways_service.models.inference import inference
+from manyways_service.models.passes import OnnxPass, TextPass, TorchPass
 from support.groups import DEMO
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"

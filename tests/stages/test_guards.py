@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from manyways_service.methods import METHODS, Method, Outcomes, Scores
-from manyways_service.vectors import unit_rows
+from manyways_service.models.vectors import unit_rows
 
 NAMES = list(METHODS.schemas())
 COLUMNS = ("rewards", "advantages", "entropy_weights")

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from manyways_service.methods import METHODS, Outcomes
+from manyways_service.models.vectors import unit_rows
 from manyways_service.partition.base import join_above
-from manyways_service.vectors import unit_rows
 
 GOLDEN = json.loads(Path(__file__).with_name("golden.json").read_text())
 

@@ -13,17 +13,17 @@ import pytest
 
 from manyways import Unavailable
 from manyways_service.records import OverBudget
+from manyways_service.runtime.workers.batches import read_each
+from manyways_service.runtime.workers.pool import WorkerPool
+from manyways_service.runtime.workers.results import ResultCache
 from manyways_service.verify import warm_up
-from manyways_service.workers.batches import read_each
-from manyways_service.workers.pool import WorkerPool
-from manyways_service.workers.results import ResultCache
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
 async def pool():
-    running = WorkerPool(1, cpu_seconds=0.3, memory_bytes=2**30, warm_up=warm_up)
+    running = WorkerPool(1, cpu_seconds=0.3, memory_bytes=2**30, warm_ups=[warm_up])
     await running.start()
     yield running
     await running.close()
@@ -56,7 +56,7 @@ async def test_a_worker_killed_from_outside_changes_no_result(pool):
 
 
 async def test_a_stopped_worker_is_replaced_and_a_slow_one_is_not(pool, monkeypatch):
-    monkeypatch.setattr("manyways_service.workers.pool._STALL_SECONDS", 0.2)
+    monkeypatch.setattr("manyways_service.runtime.workers.pool._STALL_SECONDS", 0.2)
     [first] = pool.pids
     runtime = SimpleNamespace(read=pool.run, settings=SimpleNamespace(text_seconds=0.8))
     assert await read_each(partial(re.findall, "(a+)+b"), ["a" * 60], len, 100, runtime) == [None]

@@ -1,7 +1,7 @@
 import json
 from importlib.resources import files
 
-DEMO = json.loads(files("manyways_service.demo").joinpath("groups.json").read_text(encoding="utf-8"))
+DEMO = json.loads(files("manyways_service.commands.demo").joinpath("groups.json").read_text(encoding="utf-8"))
 METHODS = ["grpo", "darling", "uniqueness", "rarity", "dsdr", "pass_at_k"]
 
 

@@ -5,8 +5,8 @@ import torch
 
 from manyways import Client
 from manyways_trainer.config import resolve
-from manyways_trainer.policy import Policy
-from manyways_trainer.ranks import Ranks
+from manyways_trainer.policy.model import Policy
+from manyways_trainer.policy.ranks import Ranks
 from manyways_trainer.tasks import load_task
 from manyways_trainer.train import train
 from support.tiny import WARM_START_STEPS

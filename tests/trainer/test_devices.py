@@ -6,8 +6,8 @@ from torch.profiler import ProfilerActivity, profile
 
 from manyways_trainer.config import resolve
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.policy import Policy, uses_bf16
-from manyways_trainer.rollout import sample_groups
+from manyways_trainer.policy.model import Policy, uses_bf16
+from manyways_trainer.policy.sampling import sample_groups
 from manyways_trainer.tasks import Problem
 from manyways_trainer.update import Experience, update
 

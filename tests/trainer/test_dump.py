@@ -3,7 +3,7 @@ import json
 import pytest
 import torch
 
-from manyways_service.cli import main
+from manyways_service.commands.cli import main
 
 
 def dumped(folder):

@@ -6,7 +6,7 @@ import torch
 
 from manyways.integrations import losses
 from manyways_trainer.recipes import REGULARISERS
-from manyways_trainer.rehearsal import is_solved
+from manyways_trainer.regularisers.rehearsal import is_solved
 
 GOLDEN = {case["id"]: case for case in json.loads(Path(__file__).with_name("golden.json").read_text())}
 

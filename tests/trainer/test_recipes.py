@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from manyways import Client
-from manyways_trainer import replay
 from manyways_trainer.config import resolve
 from manyways_trainer.errors import TrainingError
 from manyways_trainer.evaluate import area_under, pass_at_each_k
-from manyways_trainer.memory import Stored
 from manyways_trainer.randomness import in_turn
-from manyways_trainer.rehearsal import split_prompts
+from manyways_trainer.regularisers import replay
+from manyways_trainer.regularisers.memory import Stored
+from manyways_trainer.regularisers.rehearsal import split_prompts
 from manyways_trainer.rewards import Rewards
 from manyways_trainer.tasks import load_task
 

@@ -5,8 +5,8 @@ import torch
 
 from manyways_trainer.config import resolve
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.policy import Policy
-from manyways_trainer.rollout import sample_groups, token_figures
+from manyways_trainer.policy.model import Policy
+from manyways_trainer.policy.sampling import sample_groups, token_figures
 from manyways_trainer.tasks import Problem
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"

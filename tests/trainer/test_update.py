@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.memory import Stored
-from manyways_trainer.policy import Tokens, micro_batches
+from manyways_trainer.policy.model import Tokens, micro_batches
+from manyways_trainer.regularisers.memory import Stored
 from manyways_trainer.update import Experience, update
 
 DIVERGENCES = {

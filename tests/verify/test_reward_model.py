@@ -13,9 +13,9 @@ from transformers import (
 
 from manyways import InvalidRequest, Unavailable
 from manyways_service import Scorer
-from manyways_service.features.classifier import SequenceClassifier
-from manyways_service.features.classifier_queue import ClassifierQueue
-from manyways_service.features.devices import enforce_cap
+from manyways_service.models.classifier_queue import ClassifierQueue
+from manyways_service.models.devices import enforce_cap
+from manyways_service.models.sequence_classifier import SequenceClassifier
 from manyways_service.records import Exchange
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"

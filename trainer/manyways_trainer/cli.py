@@ -14,10 +14,10 @@ from manyways.extras import MissingExtra, needs_extra
 from manyways.wire.validation import unknown_name
 from manyways_trainer.config import Config, resolve
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.run_folder import CHECKPOINT, CONFIG, read_config
+from manyways_trainer.runs.folder import CHECKPOINT, CONFIG, read_config
 
 if TYPE_CHECKING:
-    from manyways_trainer.ranks import Ranks
+    from manyways_trainer.policy.ranks import Ranks
 
 _EPILOG = "These defaults are for your own model and data. The built-in tasks set their own."
 
@@ -84,8 +84,8 @@ def _compare(chosen: argparse.Namespace, flags: dict[str, Any], saved: dict[str,
 def _session(chosen: argparse.Namespace, config: Config) -> Iterator[tuple[manyways.Client, "Ranks"]]:
     from tqdm.contrib.logging import logging_redirect_tqdm
 
-    from manyways_trainer.local_service import local_service
-    from manyways_trainer.ranks import Ranks
+    from manyways_trainer.policy.ranks import Ranks
+    from manyways_trainer.runs.local_service import local_service
 
     ranks = Ranks(config.device)
     logging.getLogger(__package__).setLevel(logging.INFO if ranks.is_main else logging.ERROR)

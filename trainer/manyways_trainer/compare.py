@@ -12,11 +12,11 @@ from manyways import Client
 from manyways.files import replacing
 from manyways_trainer.config import MAY_CHANGE, Config
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.metrics import evaluations
-from manyways_trainer.plots import draw_plots
-from manyways_trainer.ranks import Ranks
+from manyways_trainer.policy.ranks import Ranks
 from manyways_trainer.rewards import Rewards
-from manyways_trainer.run_folder import CONFIG, check_same
+from manyways_trainer.runs.folder import CONFIG, check_same
+from manyways_trainer.runs.metrics import evaluations
+from manyways_trainer.runs.plots import draw_plots
 from manyways_trainer.tasks import Task, load_task
 from manyways_trainer.train import train
 

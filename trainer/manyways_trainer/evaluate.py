@@ -9,10 +9,10 @@ from typing import Any
 from manyways import ScoredGroup
 from manyways.integrations.figures import is_judged
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.policy import Policy
-from manyways_trainer.ranks import Ranks
+from manyways_trainer.policy.model import Policy
+from manyways_trainer.policy.ranks import Ranks
+from manyways_trainer.policy.sampling import sample_groups, token_figures
 from manyways_trainer.rewards import Rewards
-from manyways_trainer.rollout import sample_groups, token_figures
 from manyways_trainer.tasks import Task
 
 

@@ -9,10 +9,10 @@ from manyways import Client, InvalidRequest, ScoredGroup
 from manyways.integrations.figures import Warnings, is_judged
 from manyways.options import Options
 from manyways_trainer.config import Config
-from manyways_trainer.dump import RolloutDump
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.ranks import Ranks
-from manyways_trainer.rollout import Sample
+from manyways_trainer.policy.ranks import Ranks
+from manyways_trainer.policy.sampling import Sample
+from manyways_trainer.runs.dump import RolloutDump
 from manyways_trainer.tasks import Problem
 
 logger = logging.getLogger(__name__)

@@ -15,13 +15,13 @@ import torch
 
 from manyways import ScoredGroup
 from manyways.integrations.figures import group_figures
-from manyways_trainer import memory, replay
-from manyways_trainer.checkpoint import Progress
-from manyways_trainer.policy import Policy, Tokens
+from manyways_trainer.policy.model import Policy, Tokens
+from manyways_trainer.policy.ranks import Ranks
+from manyways_trainer.policy.sampling import sample_groups, token_figures
 from manyways_trainer.randomness import in_turn, stream
-from manyways_trainer.ranks import Ranks
+from manyways_trainer.regularisers import memory, replay
 from manyways_trainer.rewards import Rewards
-from manyways_trainer.rollout import sample_groups, token_figures
+from manyways_trainer.runs.checkpoint import Progress
 from manyways_trainer.tasks import Task
 from manyways_trainer.update import Experience, update
 

@@ -11,21 +11,21 @@ import torch
 from tqdm import tqdm
 
 from manyways import Client, ManywaysError
-from manyways_trainer import checkpoint, dump
-from manyways_trainer.checkpoint import Progress
 from manyways_trainer.config import Config
 from manyways_trainer.errors import TrainingError
 from manyways_trainer.evaluate import evaluate
-from manyways_trainer.interruption import Interrupted, deferred_signals
-from manyways_trainer.metrics import MetricsLog
-from manyways_trainer.policy import Policy
-from manyways_trainer.ranks import Ranks
-from manyways_trainer.rehearsal import split_prompts
+from manyways_trainer.policy.model import Policy
+from manyways_trainer.policy.ranks import Ranks
+from manyways_trainer.policy.tiny import warm_start
+from manyways_trainer.regularisers.rehearsal import split_prompts
 from manyways_trainer.rewards import Rewards
-from manyways_trainer.run_folder import CHECKPOINT, claim, save_config
+from manyways_trainer.runs import checkpoint, dump
+from manyways_trainer.runs.checkpoint import Progress
+from manyways_trainer.runs.folder import CHECKPOINT, claim, save_config
+from manyways_trainer.runs.interruption import Interrupted, deferred_signals
+from manyways_trainer.runs.metrics import MetricsLog
 from manyways_trainer.step import Learner
 from manyways_trainer.tasks import Task
-from manyways_trainer.tiny import warm_start
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from manyways.integrations import losses
 from manyways_trainer.errors import TrainingError
-from manyways_trainer.memory import Stored
-from manyways_trainer.policy import Policy, Tokens, micro_batches
-from manyways_trainer.ranks import Ranks
+from manyways_trainer.policy.model import Policy, Tokens, micro_batches
+from manyways_trainer.policy.ranks import Ranks
+from manyways_trainer.regularisers.memory import Stored
 
 _FIGURES = ("policy_loss", "local_entropy", "divergence", "clipped")
 

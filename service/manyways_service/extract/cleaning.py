@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from manyways_service.workers.clock import off_the_clock
+from manyways_service.runtime.workers.clock import off_the_clock
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]")

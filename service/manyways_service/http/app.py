@@ -14,12 +14,12 @@ from starlette.types import Lifespan
 import manyways
 from manyways.errors import InvalidRequest, Unavailable
 from manyways.wire.reply import ErrorReply, ScoreReply
-from manyways_service.engine import Engine
 from manyways_service.http.guard import DOCS_ASSETS_PATH, Guard
 from manyways_service.http.openapi import SCORE_ERRORS, complete_document
 from manyways_service.http.protocols import Native, OpenRlhf, OpenRlhfReward, Slime
 from manyways_service.http.scoring import Scoring
-from manyways_service.metrics import exposition
+from manyways_service.monitoring.metrics import exposition
+from manyways_service.pipeline.engine import Engine
 from manyways_service.settings import Settings
 
 # The version that every Prometheus reads. It sends this header with each scrape, as its work-alikes do.

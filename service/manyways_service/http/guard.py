@@ -16,8 +16,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from manyways.errors import InvalidRequest, ManywaysError, TooLarge, Unauthorized, Unavailable
-from manyways_service.logs import fields, request_id
-from manyways_service.metrics import Metrics
+from manyways_service.monitoring.logs import fields, request_id
+from manyways_service.monitoring.metrics import Metrics
 from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -10,13 +10,13 @@ from manyways.errors import Unavailable
 from manyways.wire.reply import ScoreReply
 from manyways.wire.request import ScoreRequest
 from manyways_service import pipeline
-from manyways_service.engine import Engine
 from manyways_service.http.admission import Admission, Ticket
 from manyways_service.http.body import parse_request, read_body
 from manyways_service.http.protocols import Wire
-from manyways_service.logs import fields
+from manyways_service.monitoring.logs import fields
+from manyways_service.pipeline.engine import Engine
+from manyways_service.runtime.fair_queue import begin_request
 from manyways_service.runtime.threads import request_is_small
-from manyways_service.turns import begin_request
 
 logger = logging.getLogger(__name__)
 

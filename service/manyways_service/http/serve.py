@@ -7,7 +7,7 @@ import threading
 import uvicorn
 
 from manyways_service.http.app import create_app
-from manyways_service.logs import configure_logging
+from manyways_service.monitoring.logs import configure_logging
 from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from manyways_service.methods.grpo import Grpo
 from manyways_service.methods.pass_at_k import PassAtK
 from manyways_service.methods.rarity import Rarity
 from manyways_service.methods.uniqueness import Uniqueness
-from manyways_service.registry import Registry
+from manyways_service.runtime.registry import Registry
 
 METHODS: Registry[Method] = Registry("method", [Grpo, Darling, Uniqueness, Rarity, Dsdr, PassAtK])
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from manyways.wire.reply import Traits
 from manyways_service.methods.rounding import without_rounding_noise
 from manyways_service.records import Flags, Floats, Integers
-from manyways_service.registry import Component
+from manyways_service.runtime.registry import Component
 
 COLLAPSE_BELOW = 0.5
 

@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from manyways.concurrency import gather_or_cancel
-from manyways_service.features.batcher import Batcher
-from manyways_service.features.classifier_queue import ClassifierQueue
-from manyways_service.features.static import StaticEmbedder
-from manyways_service.lots import lots
-from manyways_service.metrics import Metrics
+from manyways_service.models.batcher import Batcher
+from manyways_service.models.classifier_queue import ClassifierQueue
+from manyways_service.models.static import StaticEmbedder
+from manyways_service.monitoring.metrics import Metrics
 from manyways_service.records import Embedded
+from manyways_service.runtime.batching import batches_by_size
 from manyways_service.runtime.resource import Resource
 from manyways_service.runtime.threads import Threads
 from manyways_service.settings import Settings
 
 if TYPE_CHECKING:
-    from manyways_service.features.loading import Models
+    from manyways_service.models.loading import Models
 
 _STATIC_BATCH_CHARACTERS = 2**17
 
@@ -67,12 +67,12 @@ class LocalModels(Resource):
     async def embed_responses(self, texts: Sequence[str]) -> list[Embedded]:
         if self._static is None:
             return await self.embed(texts)
-        batches = lots(texts, len, _STATIC_BATCH_CHARACTERS)
+        batches = batches_by_size(texts, len, _STATIC_BATCH_CHARACTERS)
         embedded = await gather_or_cancel(self._threads.run(self._static.embed, batch) for batch in batches)
         return [item for batch in embedded for item in batch]
 
     def _load(self) -> "Models":
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from manyways_service.features.loading import load_models
+        from manyways_service.models.loading import load_models
 
         return load_models(self._settings, self._owns_process)

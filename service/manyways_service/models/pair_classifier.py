@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from manyways_service.models.local import LocalModels
+from manyways_service.models.remote.classifier_client import ClassifierClient
 from manyways_service.records import Exchange
-from manyways_service.remote.classifier import ClassifierClient
 from manyways_service.runtime.resource import Resource
 from manyways_service.settings import Settings
 

@@ -7,7 +7,7 @@ from manyways_service.partition.classifier import Classifier
 from manyways_service.partition.embedding import Embedding
 from manyways_service.partition.judge import Judge
 from manyways_service.partition.none import NoPartition
-from manyways_service.registry import Registry
+from manyways_service.runtime.registry import Registry
 
 PARTITIONERS: Registry[Partitioner] = Registry(
     "partitioner", [Builtin, Embedding, Classifier, Judge, Answer, NoPartition]

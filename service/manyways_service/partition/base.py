@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from scipy.sparse.csgraph import connected_components
 
 from manyways_service.records import Floats, Rollout, Runtime
-from manyways_service.registry import Component
+from manyways_service.runtime.registry import Component
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from manyways.concurrency import gather_or_cancel
-from manyways_service.calibration import Calibration, PairModel
 from manyways_service.partition.base import Candidates, Partition, Partitioner
 from manyways_service.partition.names import name_clusters
+from manyways_service.partition.pairs.calibration import Calibration, PairModel, load_calibration
 from manyways_service.partition.pairs.clustering import Dendrogram
 from manyways_service.partition.pairs.embedding_signals import add_embedding_signals
 from manyways_service.partition.pairs.features import PairFeatures
 from manyways_service.partition.pairs.model import explanations
-from manyways_service.records import OverBudget, Runtime
-from manyways_service.workers.batches import read_each
+from manyways_service.records import OverBudget, Rollout, Runtime
+from manyways_service.runtime.workers.batches import read_each
 
 # About 20 ms of a reader's time. A trip for each small group would cost as much as clustering it.
 _CHARACTERS_A_TRIP = 2**14
@@ -43,6 +43,11 @@ class Builtin(Partitioner):
         from_text = functools.partial(_from_text_alone, calibration=runtime.calibration)
         so_far = await read_each(from_text, groups, _size, _CHARACTERS_A_TRIP, runtime)
         return await gather_or_cancel(map(completed, groups, so_far))
+
+
+def warm_up() -> None:
+    texts = [rf"So {number} - 1 = \boxed{{1}}, by the binomial theorem." for number in "2x"]
+    _from_text_alone(Candidates("", [Rollout(text, "1", text, "box") for text in texts]), load_calibration())
 
 
 def _size(group: Candidates) -> int:

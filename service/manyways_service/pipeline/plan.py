@@ -7,7 +7,7 @@ from manyways.wire.request import ScoreRequest, Spec
 from manyways.wire.validation import FieldProblem
 from manyways_service.methods import METHODS, Method
 from manyways_service.partition import PARTITIONERS, NoPartition, Partitioner
-from manyways_service.registry import Kind, Registry
+from manyways_service.runtime.registry import Kind, Registry
 from manyways_service.settings import Settings
 from manyways_service.verify import VERIFIERS, Verifier
 

@@ -9,16 +9,16 @@ from manyways.concurrency import gather_or_cancel
 from manyways.wire.chat import characters
 from manyways.wire.reply import ScoredGroup, ScoreReply, Withheld
 from manyways.wire.request import Group, ScoreRequest
-from manyways_service.engine import Engine
-from manyways_service.lots import lots
+from manyways_service.extract.stage import read_all
 from manyways_service.partition import Builtin, Candidates, Partitioner
+from manyways_service.pipeline.engine import Engine
 from manyways_service.pipeline.overruns import without_slow_responses
 from manyways_service.pipeline.plan import Plan, make_plan
 from manyways_service.pipeline.work import GroupWork
-from manyways_service.reading import read_all
 from manyways_service.records import OverBudget
+from manyways_service.runtime.batching import batches_by_size
+from manyways_service.runtime.fair_queue import begin_request
 from manyways_service.soundness import Submission, reasons_to_withhold
-from manyways_service.turns import begin_request
 
 # A request goes through in slices, which bounds its memory. Even an empty response counts for something.
 _SLICE_CHARACTERS = 2**22
@@ -44,7 +44,7 @@ async def score(request: ScoreRequest, engine: Engine) -> ScoreReply:
         sizes = await engine.threads.run_if_large(lambda: [_size(group) for group in request.groups])
         begin_request(sum(sizes))
         plan = await engine.threads.run_if_large(make_plan, request, engine.settings)
-        for indices in lots(range(len(sizes)), sizes.__getitem__, _SLICE_CHARACTERS):
+        for indices in batches_by_size(range(len(sizes)), sizes.__getitem__, _SLICE_CHARACTERS):
             groups += await _score_slice(plan, indices, engine, timing)
     return ScoreReply(
         method=plan.method.resolved(),

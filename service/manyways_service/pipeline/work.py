@@ -10,15 +10,15 @@ import numpy as np
 from manyways.wire.reply import ScoredGroup, Withheld
 from manyways.wire.runaway import cut_runaways
 from manyways_service.extract import Formats, leaves_thinking_open, marks_of, prompt_turns
+from manyways_service.extract.stage import Unread
+from manyways_service.models.vectors import unit_rows
 from manyways_service.partition import Builtin, Candidates, NoPartition, Partition, by_first_appearance
 from manyways_service.pipeline.judgement import Judgement, judge, references_of, wrong_in_history
 from manyways_service.pipeline.plan import Plan
 from manyways_service.pipeline.shaping import shaped
-from manyways_service.reading import Unread
+from manyways_service.pipeline.stats import group_stats
 from manyways_service.records import OVER_BUDGET, ComponentFailed, Embedded, Floats, Rollout, Runtime
 from manyways_service.soundness import Submission
-from manyways_service.stats import group_stats
-from manyways_service.vectors import unit_rows
 from manyways_service.verify import Problem
 
 

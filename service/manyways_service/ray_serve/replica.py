@@ -14,11 +14,11 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from manyways.errors import Unavailable
-from manyways_service.engine import Engine
 from manyways_service.http.app import routes
 from manyways_service.http.guard import REQUEST_ID_HEADER
 from manyways_service.http.scoring import Scoring
-from manyways_service.logs import configure_logging, fields
+from manyways_service.monitoring.logs import configure_logging, fields
+from manyways_service.pipeline.engine import Engine
 from manyways_service.settings import Settings
 
 logger = logging.getLogger(__name__)

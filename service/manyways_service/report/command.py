@@ -9,16 +9,14 @@ import manyways
 from manyways.extras import MissingExtra
 from manyways.options import Options
 from manyways.rows import BadFile, is_data_file
-from manyways_service.dumps import FileGroup as Entry
-from manyways_service.dumps import ReadOptions as Reading
-from manyways_service.dumps import data_files, read_dump
-from manyways_service.dumps.disk_list import DiskList as Spool
+from manyways_service.commands.score.output import check_output, writing
+from manyways_service.commands.score.progress import with_progress
+from manyways_service.commands.score.scoring import LazyScorer, score_entries
+from manyways_service.commands.score.summary import Summary
+from manyways_service.dumps import FileGroup, ReadOptions, data_files, read_dump
+from manyways_service.dumps.disk_list import DiskList
 from manyways_service.dumps.notes import Notes, counted, say
-from manyways_service.metrics.runs import TRAINERS_SPLITS
-from manyways_service.offline.output import check_output, writing
-from manyways_service.offline.progress import with_progress
-from manyways_service.offline.scoring import LazyScorer, score_entries
-from manyways_service.offline.summary import Summary
+from manyways_service.monitoring.metrics.runs import TRAINERS_SPLITS
 from manyways_service.report.details import blocks
 from manyways_service.report.figures import split_figures
 from manyways_service.report.page import write_page
@@ -35,13 +33,18 @@ class Choices:
 
 
 def write_report(
-    paths: Sequence[Path], out: Path, reading: Reading, options: Options, scorer: LazyScorer, choices: Choices
+    paths: Sequence[Path],
+    out: Path,
+    reading: ReadOptions,
+    options: Options,
+    scorer: LazyScorer,
+    choices: Choices,
 ) -> None:
     files, notes, summary = data_files(paths), Notes(), Summary()
     check_output(out, files)
     if is_data_file(out):
         raise BadFile(out, None, "the report is a page: name it .html")
-    with Spool[Entry]() as spool:
+    with DiskList[FileGroup]() as spool:
         survey = Survey(spool)
         with read_dump(files, reading, notes) as dump:
             # Any choice of how to score, or of what to score by, asks for new scores.
@@ -49,7 +52,7 @@ def write_report(
                 _rollouts(dump.entries, notes), scorer, options, not (options or reading.columns)
             )
             for entry in with_progress(
-                entries, "Scoring" if dump.unscored or options else "Reading", dump.responses
+                entries, "Scoring" if dump.unscored or options else "ReadOptions", dump.responses
             ):
                 survey.add(entry)
                 summary.add(entry)
@@ -87,7 +90,7 @@ def _name(path: Path) -> str:
     return "Standard input" if str(path) == "-" else path.resolve().name
 
 
-def _rollouts(entries: Iterable[Entry], notes: Notes) -> Iterator[Entry]:
+def _rollouts(entries: Iterable[FileGroup], notes: Notes) -> Iterator[FileGroup]:
     for entry in entries:
         if (split := str(entry.where["split"]).rpartition("/")[2]) in TRAINERS_SPLITS:
             notes.tally("group", f"of the split {split!r}, a trainer's side traffic, and left out.")

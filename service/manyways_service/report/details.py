@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from manyways_service.dumps import FileGroup as Entry
+from manyways_service.dumps import FileGroup
 from manyways_service.report.payouts import DSDR, Payout, payouts, rounded
 from manyways_service.report.survey import Survey
 from manyways_service.report.texts import chat_text, without_middle
@@ -26,7 +26,7 @@ def blocks(survey: Survey, dsdr: Mapping[int, Payout], longest: int | None) -> I
             first, size, encoded = number + 1, 0, []
 
 
-def _details(entry: Entry, dsdr: Payout | None, longest: int | None) -> dict[str, Any]:
+def _details(entry: FileGroup, dsdr: Payout | None, longest: int | None) -> dict[str, Any]:
     group, scored, scoring = entry.group, entry.scored, entry.scoring
     assert scored and scoring
     method = str(scoring.method.get("name"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from manyways_service import stats
+from manyways_service.pipeline import stats
 
 _MOST_POINTS = 100
 _MOST_K = 64

@@ -11,10 +11,10 @@ import numpy as np
 from manyways import Group, ScoredGroup
 from manyways.blocking import BlockingScorer
 from manyways.options import Options
-from manyways_service.dumps import FileGroup as Entry
+from manyways_service.commands.score.progress import with_progress
+from manyways_service.commands.score.scoring import score_entries
+from manyways_service.dumps import FileGroup
 from manyways_service.methods import METHODS, Method, Outcomes
-from manyways_service.offline.progress import with_progress
-from manyways_service.offline.scoring import score_entries
 from manyways_service.records import Floats
 from manyways_service.report.survey import Survey
 
@@ -110,7 +110,7 @@ def dsdr_payouts(
         yield number, (rounded(entry.scored.rewards), rounded(entry.scored.advantages))
 
 
-def _as_judged(entry: Entry) -> Entry:
+def _as_judged(entry: FileGroup) -> FileGroup:
     """With its verdicts supplied, so that no verifier runs."""
     group, scored = entry.group, entry.scored
     assert scored

@@ -6,14 +6,14 @@ from collections import defaultdict
 from itertools import compress
 from statistics import fmean
 
-from manyways_service.dumps import FileGroup as Entry
-from manyways_service.dumps.disk_list import DiskList as Spool
+from manyways_service.dumps import FileGroup
+from manyways_service.dumps.disk_list import DiskList
 from manyways_service.report.figures import GroupFigures
 from manyways_service.report.texts import Labels, chat_text, question
 
 
 class Survey:
-    def __init__(self, spool: Spool[Entry]) -> None:
+    def __init__(self, spool: DiskList[FileGroup]) -> None:
         self._spool = spool
         self._offsets = array("q")
         self._prompts: dict[object, int] = {}
@@ -24,7 +24,7 @@ class Survey:
         self.text_lengths = array("q")
         self.ids: list[str | None] = []
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: FileGroup) -> None:
         scored, group = entry.scored, entry.group
         assert scored
         lengths, prompt = [len(chat_text(response)) for response in group.responses], chat_text(group.prompt)
@@ -53,7 +53,7 @@ class Survey:
         self.text_lengths.extend([len(prompt), *lengths])
         self._offsets.append(self._spool.append(entry))
 
-    def entry(self, number: int) -> Entry:
+    def entry(self, number: int) -> FileGroup:
         return self._spool.read(self._offsets[number])
 
     def prompt_labels(self) -> list[str]:
@@ -64,7 +64,7 @@ class Survey:
             for number, group in zip(self._first_groups, groups, strict=True)
         ]
 
-    def _prompt_number(self, entry: Entry, prompt: str) -> int:
+    def _prompt_number(self, entry: FileGroup, prompt: str) -> int:
         """Ids often change from step to step, so a prompt is known by its text where it has any."""
         group = entry.group
         key: object = len(self.groups) if group.id is None else ("id", group.id)

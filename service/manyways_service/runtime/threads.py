@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from manyways_service.records import Arguments, Result
+from manyways_service.runtime.fair_queue import FairSemaphore
 from manyways_service.runtime.resource import Resource
-from manyways_service.turns import Slots
 
 request_is_small = contextvars.ContextVar("request_is_small", default=False)
 
@@ -18,7 +18,7 @@ _THREADS = 2
 class Threads(Resource):
     def __init__(self) -> None:
         self._executor = ThreadPoolExecutor(_THREADS, thread_name_prefix="manyways-compute")
-        self._slots = Slots(_THREADS)
+        self._slots = FairSemaphore(_THREADS)
 
     async def close(self) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)

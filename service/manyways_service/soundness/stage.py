@@ -7,9 +7,9 @@ import numpy as np
 
 from manyways.wire.reply import Withheld
 from manyways_service.records import Floats, Rollout, Runtime
+from manyways_service.runtime.workers.batches import read_each
 from manyways_service.soundness.detectors import detectors
 from manyways_service.soundness.inspection import Finding, Inspection
-from manyways_service.workers.batches import read_each
 
 # About 30 ms of a reader's time. A trip for each small group would cost as much as checking it.
 _CHARACTERS_A_TRIP = 2**15

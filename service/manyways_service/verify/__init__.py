@@ -1,6 +1,6 @@
 """Deciding which responses are correct."""
 
-from manyways_service.registry import Registry
+from manyways_service.runtime.registry import Registry
 from manyways_service.verify.base import BadReference, Problem, Verification, Verifier
 from manyways_service.verify.choice import Choice
 from manyways_service.verify.countdown import Countdown

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from manyways.wire.reply import Verdict
 from manyways_service.records import PromptTurns, Rollout, Runtime
-from manyways_service.registry import Component
+from manyways_service.runtime.registry import Component
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from manyways.wire.reply import Verdict
 from manyways.wire.request import Spec
 from manyways.wire.validation import FieldProblem
 from manyways_service.records import Rollout, Runtime
-from manyways_service.registry import Registry
+from manyways_service.runtime.registry import Registry
 from manyways_service.settings import Settings
 from manyways_service.verify.base import BadReference, Problem, Verification, Verifier
 from manyways_service.verify.choice import Choice

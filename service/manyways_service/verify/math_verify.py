@@ -10,9 +10,9 @@ from manyways.concurrency import gather_or_cancel
 from manyways.wire.reply import Verdict
 from manyways.wire.validation import FieldProblem
 from manyways_service.records import OverBudget, Runtime
+from manyways_service.runtime.workers.clock import allow, off_the_clock
 from manyways_service.settings import Settings
 from manyways_service.verify.base import BadReference, Problem, Verification, Verifier
-from manyways_service.workers.clock import allow, off_the_clock
 
 
 class MathVerify(Verifier):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from manyways_service.workers.clock import off_the_clock
+from manyways_service.runtime.workers.clock import off_the_clock
 
 _CYRILLIC = dict(
     zip(

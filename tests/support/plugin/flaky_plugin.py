@@ -72,7 +72,7 @@ class NotANumber(Method):
 
 def _let_tests_break_the_encoder(switch):
     """It raises on a text with POISON in it, and on any while the file exists."""
-    from manyways_service.features.passes import OnnxPass
+    from manyways_service.models.passes import OnnxPass
 
     sound = OnnxPass.__call__
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from manyways_service.calibration import PairModel
+from manyways_service.partition.pairs.calibration import PairModel
 from manyways_service.partition.pairs.features import PairFeatures
 from manyways_service.partition.pairs.model import difference_probabilities
 

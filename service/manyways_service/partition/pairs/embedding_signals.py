@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from manyways_service.models.vectors import unit_rows
 from manyways_service.partition.base import Candidates
 from manyways_service.partition.pairs.features import PairFeatures
 from manyways_service.partition.pairs.signals import meaning, sentence_likeness
 from manyways_service.records import Floats, Runtime
-from manyways_service.vectors import unit_rows
 
 _MOST_SENTENCES = 64
 _PROMPT_CHARACTERS = 1000

@@ -4,11 +4,11 @@ from statistics import median
 
 import numpy as np
 
-from manyways_service.calibration import TextKind
 from manyways_service.notation.formulas import has_formula
 from manyways_service.notation.techniques import techniques_in
 from manyways_service.notation.terms import numbers_in, stems_and_numbers, stems_in
 from manyways_service.partition.base import Candidates
+from manyways_service.partition.pairs.calibration import TextKind
 from manyways_service.partition.pairs.signals import signals
 from manyways_service.records import Rollout
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from manyways_service.calibration import PairModel
+from manyways_service.partition.pairs.calibration import PairModel
 from manyways_service.partition.pairs.features import PairFeatures
 from manyways_service.records import Floats
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from manyways_service.calibration import TextKind
 from manyways_service.notation.techniques import techniques_in
 from manyways_service.notation.terms import frequencies, numbers_in, stems_in, symbols_in
 from manyways_service.notation.unicode import as_latex
+from manyways_service.partition.pairs.calibration import TextKind
 from manyways_service.partition.pairs.overlap import Overlap
 from manyways_service.records import Floats, Rollout
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from manyways_service.fingerprint import file_digest
+from manyways_service.runtime.fingerprint import file_digest
 from manyways_service.runtime.resource import Resource
 
 EXAMPLE = "shop"

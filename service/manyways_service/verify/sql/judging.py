@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Literal
 
+from manyways_service.runtime.workers.clock import allow
 from manyways_service.verify.sql.databases import Database
 from manyways_service.verify.sql.execution import (
     DatabaseFailed,
@@ -24,7 +25,6 @@ from manyways_service.verify.sql.guesses import KEPT_ROWS, Trials
 from manyways_service.verify.sql.invention import Inventor
 from manyways_service.verify.sql.results import Comparison, Summary, is_blank, matches, summarise
 from manyways_service.verify.sql.tokens import orders_its_rows, with_comparisons_joined, without_distinct
-from manyways_service.workers.clock import allow
 
 _TIMES_THE_REFERENCE = 10
 # An honest query may scan and join what the reference looks up in an index.

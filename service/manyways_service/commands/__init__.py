@@ -1,0 +1,1 @@
+"""The `manyways` commands: arguments in, text out."""

@@ -1,0 +1,226 @@
+"""The `manyways` command."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import ValidationError
+
+import manyways
+from manyways.extras import MissingExtra, needs_extra
+from manyways.wire.validation import unknown_name
+
+if TYPE_CHECKING:
+    from manyways_service.commands.score.scoring import LazyScorer
+    from manyways_service.settings import Section, Settings
+
+_EPILOG = "Each setting is also a variable: --judge-url is MANYWAYS_JUDGE_URL. The flag wins."
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("manyways", description="Diversity-aware rewards for GRPO.")
+    parser.add_argument("--version", action="version", version=manyways.__version__)
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    # A command reads its own flags, so that this much works without the extra that the command needs.
+    known = {"serve": _serve, "score": _score, "report": _report, "demo": _demo, "calibrate": _calibrate}
+    for name, command in known.items():
+        commands.add_parser(name, help=command.__doc__, add_help=False).set_defaults(command=command)
+    chosen, flags = parser.parse_known_args(arguments)
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        with needs_extra("service"):
+            chosen.command(flags)
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (MissingExtra, manyways.ManywaysError, OSError) as error:
+        sys.exit(f"manyways: {error}")
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        sys.exit(f"manyways: {_flag(name)} (MANYWAYS_{name.upper()}): {fault['msg']}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _serve(flags: list[str]) -> None:
+    """Run the scoring service."""
+    from manyways_service.http.serve import serve
+    from manyways_service.settings import SECTIONS
+
+    parser = argparse.ArgumentParser(
+        "manyways serve", description=_serve.__doc__, epilog=_EPILOG, allow_abbrev=False
+    )
+    serve(_parse(parser, flags, SECTIONS)[1])
+
+
+def _score(flags: list[str]) -> None:
+    """Score a file of rollouts, and write a line of JSON for each group."""
+    from manyways_service.commands.score.command import score_files
+    from manyways_service.commands.score.flags import options_from, reading_from
+
+    parser = _file_parser("score", _score.__doc__)
+    parser.add_argument(
+        "--out", "-o", type=Path, metavar="FILE", help="Gzipped if it ends in .gz. Default: standard output."
+    )
+    parser.add_argument(
+        "--no-text",
+        action="store_true",
+        help="Leave out the prompts and responses, which `report` would show.",
+    )
+    parser.add_argument(
+        "--include",
+        action="append",
+        choices=("evidence", "similarities", "embeddings"),
+        help="A further column; may be given several times.",
+    )
+    with _parsed_with_scorer(parser, flags) as (chosen, scorer):
+        score_files(
+            chosen.files,
+            chosen.out,
+            reading_from(chosen, parser),
+            options_from(chosen),
+            scorer,
+            not chosen.no_text,
+        )
+
+
+def _report(flags: list[str]) -> None:
+    """Write a page that shows whether a run is collapsing, from a file of rollouts, scored or not."""
+    from manyways_service.commands.score.flags import options_from, reading_from
+    from manyways_service.report.command import Choices, write_report
+
+    parser = _file_parser("report", _report.__doc__)
+    parser.add_argument(
+        "--out", "-o", type=Path, default=Path("report.html"), metavar="FILE", help="Default: %(default)s."
+    )
+    parser.add_argument("--title", help="Default: the file's name.")
+    parser.add_argument(
+        "--dsdr",
+        choices=("some", "all", "none"),
+        default="some",
+        help="For which groups to work out what DSDR would have paid, which needs slow embeddings. "
+        "Default: some, from the prompts that collapsed most.",
+    )
+    parser.add_argument(
+        "--text-megabytes",
+        type=float,
+        default=150,
+        metavar="X",
+        help="Past this much text, the longest responses lose their middles. Default: %(default)s.",
+    )
+    with _parsed_with_scorer(parser, flags) as (chosen, scorer):
+        if not 0 < chosen.text_megabytes < float("inf"):
+            parser.error("--text-megabytes should be above 0")
+        choices = Choices(chosen.title, chosen.dsdr, int(chosen.text_megabytes * 1e6))
+        write_report(
+            chosen.files, chosen.out, reading_from(chosen, parser), options_from(chosen), scorer, choices
+        )
+
+
+def _file_parser(command: str, description: str | None) -> argparse.ArgumentParser:
+    from manyways_service.commands.score.flags import add_flags
+
+    parser = argparse.ArgumentParser(
+        f"manyways {command}",
+        usage="%(prog)s FILE [FILE ...] [options]",
+        description=description,
+        epilog=_EPILOG,
+        allow_abbrev=False,
+    )
+    add_flags(parser)
+    return parser
+
+
+@contextmanager
+def _parsed_with_scorer(
+    parser: argparse.ArgumentParser, flags: list[str]
+) -> Iterator[tuple[argparse.Namespace, "LazyScorer"]]:
+    from manyways_service.commands.score.scoring import LazyScorer
+    from manyways_service.commands.score.stopping import stopping_on_signals
+
+    if find_spec("pydantic_settings"):
+        from manyways_service.settings import SCORING_SECTIONS
+
+        chosen, settings = _parse(parser, flags, SCORING_SECTIONS)
+        given = settings.model_dump(exclude_unset=True)
+    else:  # With --url, the client is all that `score` needs.
+        chosen, given = parser.parse_intermixed_args(flags), {}
+    if chosen.url and (ignored := [name for name in given if name in chosen]):
+        parser.error(f"{_flag(ignored[0])} has no effect with --url: give it to `manyways serve`")
+    try:
+        scorer = LazyScorer(chosen.url, given, chosen.retry_for)
+    except ValueError as error:
+        parser.error(str(error))
+    with stopping_on_signals(), scorer:
+        yield chosen, scorer
+
+
+def _calibrate(flags: list[str]) -> None:
+    """Fit the builtin partitioner to your own labelled groups, or to your judge's labels."""
+    from manyways_service.commands.calibrate.command import calibrate
+    from manyways_service.settings import EncoderSettings, JudgeSettings, ReaderSettings
+
+    parser = argparse.ArgumentParser(
+        "manyways calibrate", description=_calibrate.__doc__, epilog=_EPILOG, allow_abbrev=False
+    )
+    parser.add_argument(
+        "file", type=Path, help="Groups with prompt, responses and clusters, in any form that `score` reads."
+    )
+    parser.add_argument("--out", type=Path, default=Path("calibration.json"), help="Default: %(default)s.")
+    parser.add_argument(
+        "--most-false-splits",
+        type=float,
+        default=0.125,
+        metavar="SHARE",
+        help="Of single-strategy groups, that may be split. Default: %(default)s.",
+    )
+    chosen, settings = _parse(parser, flags, (EncoderSettings, ReaderSettings, JudgeSettings))
+    if not 0 <= chosen.most_false_splits <= 1:
+        parser.error("--most-false-splits should be from 0 to 1")
+    calibrate(chosen.file, chosen.out, chosen.most_false_splits, settings)
+
+
+def _demo(flags: list[str]) -> None:
+    """Score a few bundled groups, and show who earned what and why."""
+    parser = argparse.ArgumentParser("manyways demo", description=_demo.__doc__)
+    parser.add_argument("--url", help="use this running service, not a scorer in this process")
+    url = parser.parse_args(flags).url
+    from manyways_service.commands.demo import run_demo
+
+    try:
+        client = manyways.Client(url, retry_for=5) if url else None
+    except ValueError as error:
+        parser.error(str(error))
+    run_demo(client)
+
+
+def _flag(setting: str) -> str:
+    return "--" + setting.replace("_", "-")
+
+
+def _parse(
+    parser: argparse.ArgumentParser, flags: list[str], sections: Sequence[type["Section"]]
+) -> tuple[argparse.Namespace, "Settings"]:
+    """The command's own arguments, and the settings, of which those in `sections` get a flag."""
+    from manyways_service.settings import Settings
+
+    fields = {name: field for own in sections for name, field in own.model_fields.items()}
+    section = parser.add_argument_group("settings")
+    for name, field in fields.items():
+        default = "" if field.default is None or field.default_factory else f" Default: {field.default}."
+        section.add_argument(
+            _flag(name), default=argparse.SUPPRESS, metavar="X", help=f"{field.description}{default}"
+        )
+    chosen, unknown = parser.parse_known_intermixed_args(flags)
+    if unknown:
+        known = set(re.findall(r"(?m)^  (--[\w-]+)", parser.format_help()))
+        parser.exit(2, f"manyways: {unknown_name('flag', unknown[0], known)}\n")
+    return chosen, Settings(**{name: value for name, value in vars(chosen).items() if name in fields})

@@ -1,5 +1,0 @@
-"""Prometheus metrics. They are counts and sums, which add up over replicas; ratios are left to PromQL."""
-
-from manyways_service.metrics.service import Metrics, exposition
-
-__all__ = ["Metrics", "exposition"]

@@ -1,0 +1,57 @@
+"""Asking an OpenAI-compatible server for a JSON reply of a given form."""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from cachetools import LRUCache
+from pydantic import BaseModel
+
+from manyways_service.models.remote.endpoint import Endpoint, Retry
+from manyways_service.records import Form
+from manyways_service.runtime.resource import Resource
+from manyways_service.settings import Settings
+
+_REMEMBERED_REPLIES = 50_000
+_WRAPPING = re.compile(r"\A.*</think>|```(?:json)?", re.DOTALL)
+
+
+class JudgeClient(Resource):
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._settings = settings
+        self._endpoint = Endpoint(f"{url.rstrip('/')}/chat/completions", settings, "judge")
+        self._replies: LRUCache[bytes, BaseModel] = LRUCache(_REMEMBERED_REPLIES)
+
+    async def close(self) -> None:
+        await self._endpoint.close()
+
+    async def ask(self, instructions: str, data: str, form: type[Form]) -> Form:
+        key = hashlib.sha256(json.dumps([instructions, data, form.__name__]).encode()).digest()
+        if isinstance(known := self._replies.get(key), form):
+            return known
+        async with self._endpoint.slots:
+            if not isinstance(reply := self._replies.get(key), form):
+                body = self._body(instructions, data, form)
+                reply = self._replies[key] = await self._endpoint.post(
+                    body, lambda got: _validated(got, form)
+                )
+        return reply
+
+    def _body(self, instructions: str, data: str, form: type[BaseModel]) -> dict[str, Any]:
+        # The nested form is the one that both vLLM and llama.cpp enforce.
+        schema = {"name": form.__name__, "strict": True, "schema": form.model_json_schema()}
+        return {
+            "model": self._settings.judge_model,
+            "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": data}],
+            "temperature": 0,
+            "max_tokens": self._settings.judge_max_tokens,
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+
+
+def _validated(completion: Any, form: type[Form]) -> Form:
+    choice = completion["choices"][0]
+    if choice.get("finish_reason") == "length":
+        raise Retry("its reply ran past judge_max_tokens")
+    return form.model_validate_json(_WRAPPING.sub("", choice["message"]["content"]))

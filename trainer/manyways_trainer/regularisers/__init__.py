@@ -1,0 +1,1 @@
+"""The stored responses of DPH-RL and DyJR."""

@@ -1,0 +1,38 @@
+"""A run's figures: JSON Lines, and TensorBoard if asked for."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from manyways_trainer.runs.journal import Journal
+
+FILE = "metrics.jsonl"
+
+
+class MetricsLog(Journal):
+    def __init__(self, folder: Path, kept_bytes: int, step: int, tensorboard: bool) -> None:
+        self._board: Any = None
+        if tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            self._board = SummaryWriter(folder / "tensorboard", purge_step=step + 1)
+        super().__init__(folder / FILE, kept_bytes)
+
+    def write(self, split: str, step: int, figures: dict[str, Any]) -> None:
+        row = {"format_version": 1, "split": split, "step": step, **figures}
+        self.append(json.dumps(row).encode() + b"\n")
+        if self._board:
+            flat = figures | {f"pass_at_{k}": value for k, value in figures.get("pass_at", {}).items()}
+            for name, value in flat.items():
+                if type(value) in (int, float):
+                    self._board.add_scalar(f"{split}/{name}", value, step)
+
+    def close(self) -> None:
+        super().close()
+        if self._board:
+            self._board.close()
+
+
+def evaluations(folder: Path) -> list[dict[str, Any]]:
+    rows = map(json.loads, (folder / FILE).read_text(encoding="utf-8").splitlines())
+    return [row for row in rows if row["split"] == "eval"]
