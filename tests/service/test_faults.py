@@ -46,7 +46,9 @@ def fractions(count):
 
 
 def workers(server, kind=""):
-    return [child for child in psutil.Process(server.process.pid).children() if kind in child.cmdline()[-1]]
+    return [
+        child for child in psutil.Process(server.process.pid).children() if kind in " ".join(child.cmdline())
+    ]
 
 
 def held(seconds):
@@ -61,7 +63,7 @@ def start_posting(server, length, first=b""):
     return connection
 
 
-@pytest.mark.parametrize("kind, queue", [("verify", "verifiers"), ("reading", "readers")])
+@pytest.mark.parametrize("kind, queue", [("verify", "verifiers"), ("extract", "readers")])
 def test_workers_killed_in_the_middle_of_a_request_change_no_number(victim, threads, kind, queue):
     groups = fractions(12)
     expected = victim.post(groups).json()["groups"]

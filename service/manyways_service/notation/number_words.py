@@ -35,7 +35,8 @@ _BELOW_100 = (
     rf"|{_SMALL.replace(' ', '|')})\b"
 )
 _CARDINAL = re.compile(
-    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?)*", _ANY_CASE
+    rf"\b(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))(?: (?:{_SCALE})\b(?:(?: and)? {_BELOW_100})?){{0,12}}",
+    _ANY_CASE,
 )
 _SCALED = re.compile(
     rf"(?<![\d./^_])(?<!\d,)(?<!\\sqrt)(\d{{1,3}}(?:,\d{{3}}){{1,4}}"
