@@ -34,6 +34,8 @@ def main() -> None:
     with Scorer() as scorer:
         for path in paths:
             rows = read_lines(path)
+            if not all("reference" in row for row in rows):
+                continue
             print(f"{path.stem:20} manyways     {summary(scorer, rows)}")
             if any(row["verifier"] in ("math", "quantity") for row in rows):
                 print(f"{'':20} Math-Verify  {summary(scorer, rows, 'math-verify')}")

@@ -5,6 +5,7 @@ a new process, so caches are cold; imports and one warm-up answer are not timed.
 needs it. Linux only.
 """
 
+import gc
 import multiprocessing
 import os
 import time
@@ -58,6 +59,7 @@ def ours(rows: Rows) -> float:
     """All that `Scorer` does for a group of one, not only its verdict."""
     with Scorer(workers=1) as scorer:
         score(scorer, [WARM_UP])
+        gc.freeze()  # As a server does. One collection of all that torch imports would double the time.
         start = cpu_seconds()
         score(scorer, rows)
         return cpu_seconds() - start
@@ -71,6 +73,7 @@ def peer(rows: Rows) -> float:
         verify(parse(reference if "$" in reference else f"${reference}$"), parse(row["response"]))
 
     check(WARM_UP)
+    gc.freeze()
     start = time.process_time()
     for row in rows:
         check(row)

@@ -20,8 +20,7 @@ def clean(text: str) -> str:
         if _LONG_RUN.search(text):
             text = _piled_marks().sub(r"\1", text)
         text = unicodedata.normalize("NFC", text)
-    # A form feed before "rac" is a backslash that was left unescaped.
-    return _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\frac", r"\frac"))
+    return _CONTROL.sub(" ", text.replace("\r\n", "\n"))
 
 
 @functools.cache
