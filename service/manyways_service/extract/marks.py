@@ -16,6 +16,9 @@ Role = Literal[
 _SPECIAL_TOKEN = r"<[|｜][\w▁]{1,30}[|｜]>"
 _OWN_ANSWER_TAG = re.compile("</?answer>", re.IGNORECASE)
 _NEVER = "(?!)"
+# What must follow a marker in another language, and the English that replaces both.
+_LABEL = r"\*{0,2} ?[:：]", "\nAnswer: "
+_PHRASE = r"(?![a-zа-я])", " the answer is "
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,8 @@ class Marks:
             for opening, closing in formats.answer_tags
         ]
         self.question = re.compile(rf"\n[#* ]{{0,8}}({_one_of(formats.question_labels)})\*{{0,2}}[:：]")
-        self._answer_words = {word.lower(): r"\*{0,2} ?[:：]" for word in formats.answer_labels}
-        self._answer_words |= {phrase.lower(): r"(?![a-zа-я])" for phrase in formats.answer_phrases}
-        self._phrases = {phrase.lower() for phrase in formats.answer_phrases}
+        self._answer_words = {word.lower(): _LABEL for word in formats.answer_labels}
+        self._answer_words |= {phrase.lower(): _PHRASE for phrase in formats.answer_phrases}
 
     def next(self, text: str, position: int) -> Found | None:
         if position == 0 and (word := self._first_word.match(text)):
@@ -67,20 +69,20 @@ class Marks:
     def without_ignored(self, text: str) -> str:
         return self._ignored.sub("", text)
 
-    def with_our_answer_tags(self, text: str, reply: str) -> str:
+    def with_our_answer_tags(self, texts: list[str], reply: str) -> list[str]:
         """<SOLUTION> may also hold only the working, and then the reply marks its answer elsewhere."""
         for opening, closing in self._answer_tags:
             if opening.search(reply) and not _OWN_ANSWER_TAG.search(reply):
                 after = closing.split(opening.split(reply)[-1])[-1]
                 if r"\boxed" not in after:
-                    return closing.sub("</answer>", opening.sub("<answer>", text))
-        return text
+                    return [closing.sub("</answer>", opening.sub("<answer>", text)) for text in texts]
+        return texts
 
     def with_english_markers(self, text: str) -> str:
         lowered = text.lower()
         for word in sorted((word for word in self._answer_words if word in lowered), key=len, reverse=True):
-            pattern = rf"(?<![a-zа-я]){re.escape(word)}{self._answer_words[word]}"
-            english = " the answer is " if word in self._phrases else "\nAnswer: "
+            ending, english = self._answer_words[word]
+            pattern = rf"(?<![a-zа-я]){re.escape(word)}{ending}"
             text = re.sub(pattern, english, text, flags=re.IGNORECASE)
         return text
 

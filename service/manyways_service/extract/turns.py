@@ -70,8 +70,8 @@ def read_turns(response: Chat, starts_thinking: bool, marks: Marks) -> Turns:
         message = _Message(clean(written), message.thinking and not thought, marks)
         everything += [marks.without_ignored(clean(thought)), "".join(message.everything)]
     reply = "".join(message.reply)
-    parts = "\n".join(everything), reply, "".join(message.reply[message.last_turn :])
-    whole, reply, last_turn = (marks.with_our_answer_tags(part, reply).strip() for part in parts)
+    parts = ["\n".join(everything), reply, "".join(message.reply[message.last_turn :])]
+    whole, reply, last_turn = map(str.strip, marks.with_our_answer_tags(parts, reply))
     return Turns(
         whole, reply, last_turn, "".join(message.closing_call).strip(), message.thinking, message.runs_on
     )

@@ -43,7 +43,8 @@ class Engine:
         self.settings, self._owns_process = settings, owns_process
         self.calibration = load_calibration(settings.calibration)
         self.formats = load_formats(settings.formats)
-        self.metrics = Metrics(settings, METHODS.schemas())
+        self.components = {f"{own.kind}s": own.schemas() for own in (METHODS, VERIFIERS, PARTITIONERS)}
+        self.metrics = Metrics(settings, self.components["methods"])
         self.threads = Threads()
         self.models = LocalModels(settings, self.threads, self.metrics, owns_process)
         self.verifiers = WorkerPool(
@@ -59,7 +60,6 @@ class Engine:
             *(self.models, self.verifiers, self.readers, self._pair_classifier, *filter(None, [self._judge])),
             *(METHODS, VERIFIERS, PARTITIONERS, Databases(settings.sql_databases), self.threads),
         ]
-        self.components = {f"{own.kind}s": own.schemas() for own in (METHODS, VERIFIERS, PARTITIONERS)}
         self.fingerprint = ""
         self.metrics.queued.labels("verifiers").set_function(lambda: self.verifiers.waiting)
         self.metrics.queued.labels("readers").set_function(lambda: self.readers.waiting)
